@@ -1,0 +1,1 @@
+"""SurgEye-Bench: questions from labels, runners and scores."""

@@ -1,0 +1,1 @@
+"""SQL memory: cases, evidence, conversations, traces and stored media."""

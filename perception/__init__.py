@@ -1,0 +1,1 @@
+"""Pixels in, evidence out. Importing this package does not import torch."""

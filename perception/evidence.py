@@ -1,0 +1,97 @@
+"""What a source of evidence, be it a pack, a label file or a correction, says about a recording.
+
+Times are seconds from the first frame, and spans are half-open.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+SEGMENTATION, DETECTION, TRIPLET, EVENT, PHASE = "segmentation", "detection", "triplet", "event", "phase"
+
+Box = tuple[float, float, float, float]
+"""x1, y1, x2, y2 as fractions of the displayed frame."""
+
+CoverageState = Literal["seen", "unusable", "failed"]
+
+
+class Rle(TypedDict):
+    """A COCO run-length mask over the whole displayed frame; `size` is its [height, width]."""
+
+    size: list[int]
+    counts: str
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """Something that a source can recognise. A triplet's name is `instrument,verb,target`."""
+
+    name: str
+    procedures: tuple[str, ...] = ()
+    """The procedures that it holds for; empty means any."""
+    validated: bool = True
+    """False if no held-out operation could confirm that a model recognises it."""
+
+    def holds_for(self, procedure: str | None) -> bool:
+        return procedure is None or not self.procedures or procedure in self.procedures
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A label that is present throughout a span."""
+
+    task: str
+    label: str
+    start: float
+    end: float
+    score: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """A span that a source looked at. Only a `seen` span can confirm that a label is absent."""
+
+    task: str
+    start: float
+    end: float
+    state: CoverageState = "seen"
+    label: str | None = None
+    """Limits the claim to one label; None means all of the source's labels for the task."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """Where one thing is in the picture, during one sample."""
+
+    task: str
+    label: str
+    start: float
+    end: float
+    box: Box
+    score: float = 1.0
+    track: int | None = None
+    mask: Rle | None = None
+    area: float | None = None
+    """A mask's fraction of the endoscope's content, without the black margins."""
+
+
+@dataclass(slots=True)
+class Evidence:
+    """Everything from one source: what it can recognise, where it looked and what it found."""
+
+    labels: dict[str, list[Label]] = field(default_factory=dict)
+    coverage: list[Coverage] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    shapes: list[Shape] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    """An episode on a case's timeline, with the source that vouches for it. Answers cite these."""
+
+    task: str
+    label: str
+    start: float
+    end: float
+    source: str

@@ -1,0 +1,1 @@
+"""The skill bank: typed tools over the evidence of a case."""

@@ -1,0 +1,1 @@
+"""Ask questions about surgical video and get answers that cite their evidence."""

@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real surgical datasets. CI may not skip the tests that need it."""
+    folder = os.environ.get("SURGEYE_TEST_DATA")
+    if folder and Path(folder).is_dir():
+        return Path(folder).resolve()
+    reason = "SURGEYE_TEST_DATA does not name a folder of surgical datasets"
+    pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
