@@ -1,0 +1,90 @@
+"""Opening label files, with errors that name the file and the line."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import PIL.Image
+import PIL.ImageFile
+
+from perception.errors import InputError, TooLargeError
+
+MAX_LABEL_BYTES = 1 << 30
+IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
+VIDEO_SUFFIXES = frozenset({".mp4", ".avi", ".mov", ".mkv", ".webm", ".mpg", ".m4v"})
+
+
+def malformed(path: Path, line: int, problem: str) -> InputError:
+    return InputError(f"{path}, line {line}: {problem}")
+
+
+def read_text(path: Path, errors: str = "strict") -> str:
+    try:
+        if path.stat().st_size > MAX_LABEL_BYTES:
+            raise TooLargeError(f"{path} is larger than the 1 GiB limit for a label file.")
+        return path.read_text("utf-8-sig", errors)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise malformed(path, line, 'this is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).') from error
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise malformed(path, error.lineno, f"not valid JSON ({error.msg}, column {error.colno}).") from error
+
+
+@contextmanager
+def entry(path: Path, where: str) -> Iterator[None]:
+    """Blame a structured file's entry for a missing key or a wrong value. Such files are often one long line."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{path}, {where}: {error} is missing or unknown.") from error
+    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
+        raise InputError(f"{path}, {where}: {error}.") from error
+
+
+@contextmanager
+def open_image(path: Path) -> Iterator[PIL.ImageFile.ImageFile]:
+    try:
+        with PIL.Image.open(path) as picture:
+            yield picture
+    except (OSError, PIL.Image.DecompressionBombError) as error:
+        raise InputError(f"{path} cannot be read as an image: {error}") from error
+
+
+def natural_order(name: object) -> list[str]:
+    """A sort key that puts `video2` before `video10`."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", str(name).lower())]
+
+
+def find(folder: Path, pattern: str) -> list[Path]:
+    """Matching paths in natural order, in any letter case, without the hidden files that macOS and Office leave."""
+    anycase = "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in pattern)
+    return sorted((path for path in folder.glob(anycase) if not path.name.startswith((".", "~$"))), key=natural_order)
+
+
+def find_images(folder: Path, pattern: str = "*") -> list[Path]:
+    return [path for path in find(folder, pattern) if path.suffix.lower() in IMAGE_SUFFIXES]
+
+
+def find_footage(video: str, *folders: Path) -> Path | None:
+    named = (path for folder in folders for path in find(folder, "*.*") if path.stem.lower() == video.lower())
+    return next((path for path in named if path.suffix.lower() in VIDEO_SUFFIXES), None)
+
+
+def last_number(path: Path) -> int:
+    """The frame or video number that ends a file's name."""
+    numbers = re.findall(r"\d+", path.stem)
+    if not numbers:
+        raise InputError(f"{path} has no number in its name.")
+    return int(numbers[-1])
