@@ -1,0 +1,94 @@
+"""Everything that SurgEye remembers, behind one object."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from functools import lru_cache
+from typing import TypeVar
+
+from sqlalchemy import Connection, Table, null, select
+
+from memory_store import tables
+from memory_store.cases import Case, Cases, insert_case, select_case
+from memory_store.database import Database
+from memory_store.media import Media
+from memory_store.outputs import Outputs
+from memory_store.sources import Kind, Sources, insert_source, select_sources
+from memory_store.timeline import Lane, Timeline
+from memory_store.traces import Traces
+from perception.evidence import Coverage, Evidence, Finding, Shape
+from perception.spans import Spans
+
+Row = TypeVar("Row", Coverage, Finding)
+
+
+class Store:
+    """Safe to share between threads, and between processes through the database."""
+
+    def __init__(self, database_url: str, storage_url: str) -> None:
+        self.database = Database(database_url)
+        self.media = Media(storage_url)
+        self.cases = Cases(self.database)
+        self.sources = Sources(self.database)
+        self.outputs = Outputs(self.database)
+        self.traces = Traces(self.database)
+        self._timeline = lru_cache(maxsize=16)(self._load_timeline)
+
+    def add_case(self, case: Case, kind: Kind, name: str, evidence: Evidence, procedure: str | None = None) -> Case:
+        """Add a case together with its first evidence, or nothing at all."""
+        with self.database.write() as connection:
+            insert_case(connection, case)
+            insert_source(connection, case.id, kind, name, evidence, procedure)
+            return select_case(connection, case.id)
+
+    def delete_case(self, case_id: str) -> None:
+        """Footage goes first: if storage is down the case stays listed, and deleting it can be tried again."""
+        self.media.delete_case(self.cases.get(case_id).id)
+        self.cases.delete(case_id)
+
+    def timeline(self, case_id: str) -> Timeline:
+        case = self.cases.get(case_id)
+        return self._timeline(case.id, (case.created_at, case.revision, case.procedure, case.duration))
+
+    def shapes(self, lane: Lane, within: Spans, *, masks: bool = False) -> list[Shape]:
+        """A label's boxes or masks in time order, from whichever source decides each moment."""
+        c = tables.shapes.c
+        columns = (c.start, c.end, c.x1, c.y1, c.x2, c.y2, c.score, c.track, c.mask if masks else null(), c.area)
+        found = []
+        with self.database.read() as connection:
+            for verdict in lane.verdicts:
+                if not (wanted := verdict.present & within):
+                    continue
+                own = (c.source_id == verdict.source.id, c.task == lane.task, c.label == lane.label)
+                # A sample that starts before the window can still reach into it.
+                earliest = connection.scalar(
+                    select(c.start).where(*own, c.start <= wanted.start).order_by(c.start.desc()).limit(1)
+                )
+                query = select(*columns).where(*own, c.start >= (earliest or 0), c.start < wanted.end)
+                found += [
+                    Shape(lane.task, lane.label, start, end, (x1, y1, x2, y2), *rest)
+                    for start, end, x1, y1, x2, y2, *rest in connection.execute(query).all()
+                    if start in wanted or wanted.within(start, end)
+                ]
+        return sorted(found, key=lambda shape: shape.start)
+
+    def close(self) -> None:
+        self.database.engine.dispose()
+
+    def _load_timeline(self, case_id: str, version: object) -> Timeline:
+        with self.database.read() as connection:
+            sources = select_sources(connection, case_id)
+            ids = [source.id for source in sources]
+            return Timeline(
+                select_case(connection, case_id),
+                sources,
+                _rows(connection, tables.coverage, ids, Coverage),
+                _rows(connection, tables.findings, ids, Finding),
+            )
+
+
+def _rows(
+    connection: Connection, table: Table, source_ids: Sequence[int], kind: type[Row]
+) -> Iterator[tuple[int, Row]]:
+    query = select(table.c.source_id, *(table.c[field.name] for field in fields(kind)))
+    for source_id, *values in connection.execute(query.where(table.c.source_id.in_(source_ids))).all():
+        yield source_id, kind(*values)

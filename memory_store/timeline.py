@@ -1,0 +1,146 @@
+"""One view of a case over all its sources: where each label is present, absent or unknown."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from memory_store.cases import Case
+from memory_store.sources import Source
+from perception.evidence import PHASE, Coverage, CoverageState, Finding, Interval, Label
+from perception.spans import Spans
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The part of a label's history that one source decides."""
+
+    source: Source
+    label: Label
+    seen: Spans
+    present: Spans
+    findings: Sequence[Finding]
+
+
+@dataclass(frozen=True)
+class Lane:
+    """A label's history. It is absent where it was `seen` and is not `present`, and unknown elsewhere."""
+
+    task: str
+    label: str
+    verdicts: Sequence[Verdict]
+
+    @cached_property
+    def seen(self) -> Spans:
+        return Spans(run for verdict in self.verdicts for run in verdict.seen)
+
+    @cached_property
+    def present(self) -> Spans:
+        return Spans(run for verdict in self.verdicts for run in verdict.present)
+
+    def intervals(self, within: Spans | None = None) -> list[Interval]:
+        found = [
+            Interval(self.task, self.label, start, end, verdict.source.title)
+            for verdict in self.verdicts
+            for start, end in (verdict.present if within is None else verdict.present & within)
+        ]
+        return sorted(found, key=lambda interval: interval.start)
+
+
+@dataclass(frozen=True)
+class CoveredSpan:
+    """A stretch of a task's timeline. Time in none of these has not been analysed."""
+
+    task: str
+    start: float
+    end: float
+    state: Literal["seen", "unusable", "failed"]
+
+
+class Timeline:
+    """A snapshot of a case's evidence. Where sources overlap, the first in `sources` that looked decides."""
+
+    def __init__(
+        self,
+        case: Case,
+        sources: Sequence[Source],
+        coverage: Iterable[tuple[int, Coverage]],
+        findings: Iterable[tuple[int, Finding]],
+    ) -> None:
+        self.duration = case.duration
+        self.procedure = case.procedure
+        self.sources = sources
+        self._coverage: dict[tuple[int, str], list[Coverage]] = defaultdict(list)
+        self._findings: dict[tuple[int, str], dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+        for source_id, span in coverage:
+            self._coverage[source_id, span.task].append(span)
+        for source_id, finding in findings:
+            self._findings[source_id, finding.task][finding.label].append(finding)
+        self._lanes: dict[tuple[str, str], Lane] = {}
+        self._looked: dict[tuple[int, str], Spans] = {}
+
+    @cached_property
+    def labels(self) -> dict[str, list[str]]:
+        """By task, the labels that some source knows and that hold for the case's procedure."""
+        known: dict[str, dict[str, None]] = defaultdict(dict)
+        for source in reversed(self.sources):
+            for task, labels in source.labels.items():
+                known[task] |= {label.name: None for label in labels if label.holds_for(self.procedure)}
+        return {task: list(names) for task, names in known.items() if names}
+
+    def lane(self, task: str, label: str) -> Lane:
+        if (task, label) not in self._lanes:
+            self._lanes[task, label] = Lane(task, label, self._verdicts(task, label))
+        return self._lanes[task, label]
+
+    def lanes(self, task: str) -> list[Lane]:
+        return [self.lane(task, label) for label in self.labels.get(task, [])]
+
+    def spans(self, task: str, state: CoverageState) -> Spans:
+        """Where any source reports this state for the task."""
+        reports = (span for source in self.sources for span in self._coverage.get((source.id, task), []))
+        return Spans((span.start, span.end) for span in reports if span.state == state and span.label is None)
+
+    def intervals(self) -> list[Interval]:
+        found = [interval for task in self.labels for lane in self.lanes(task) for interval in lane.intervals()]
+        return sorted(found, key=lambda interval: (interval.start, interval.task, interval.label))
+
+    def coverage(self) -> list[CoveredSpan]:
+        """Disjoint spans for each task: seen beats unusable, which beats failed."""
+        covered = []
+        states: tuple[CoverageState, ...] = ("seen", "unusable", "failed")
+        for task in self.labels:
+            settled = Spans()
+            for state in states:
+                spans = self.spans(task, state) - settled
+                covered += [CoveredSpan(task, start, end, state) for start, end in spans]
+                settled |= spans
+        return sorted(covered, key=lambda span: (span.task, span.start))
+
+    def _verdicts(self, task: str, name: str) -> list[Verdict]:
+        verdicts = []
+        undecided = Spans.of(0, self.duration)
+        for source in self.sources:
+            label = next((label for label in source.labels.get(task, []) if label.name == name), None)
+            if label is None or not label.holds_for(self.procedure):
+                continue
+            findings = self._findings.get((source.id, task), {}).get(name, [])
+            present = Spans((finding.start, finding.end) for finding in findings) & undecided
+            own = (span for span in self._coverage.get((source.id, task), []) if span.label == name)
+            looked = self._looked_at(source, task) | Spans((s.start, s.end) for s in own if s.state == "seen")
+            seen = (looked & undecided) | present
+            verdicts.append(Verdict(source, label, seen, present, findings))
+            undecided -= seen
+        return verdicts
+
+    def _looked_at(self, source: Source, task: str) -> Spans:
+        """Where the source speaks for all of its labels."""
+        key = source.id, task
+        if key not in self._looked:
+            spans = [(s.start, s.end) for s in self._coverage.get(key, []) if s.state == "seen" and s.label is None]
+            if task == PHASE and source.kind == "pack":
+                # A phase that runs on through unusable frames rules out the other phases there.
+                spans += [(f.start, f.end) for found in self._findings.get(key, {}).values() for f in found]
+            self._looked[key] = Spans(spans)
+        return self._looked[key]

@@ -1,0 +1,45 @@
+"""The shared vocabulary: one snake_case name for each label, and what people call it."""
+
+import re
+import tomllib
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any
+
+
+@cache
+def _table(name: str) -> dict[str, Any]:
+    return tomllib.loads(files("perception").joinpath("vocabulary.toml").read_text(encoding="utf-8"))[name]
+
+
+def _snake_case(text: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+@cache
+def _by_letters() -> dict[str, str]:
+    """Known spellings without their word breaks, which CALOTTRIANGLEDISSECTION has lost."""
+    spellings = {label: label for label in _table("synonyms")} | _table("spellings")
+    return {spelling.replace("_", ""): label for spelling, label in spellings.items()}
+
+
+@lru_cache(maxsize=4096)
+def canonical(text: str) -> str:
+    """The label for a dataset's spelling of it. The parts of a triplet keep their commas."""
+    names = map(_snake_case, text.split(","))
+    return ",".join(_by_letters().get(name.replace("_", ""), name) for name in names)
+
+
+def canonical_procedure(text: str | None) -> str | None:
+    """The name of a procedure as a user typed it, or None for a blank."""
+    name = _snake_case(text or "")
+    return next((known for known, others in _table("procedures").items() if name in others), name) or None
+
+
+def synonyms() -> dict[str, list[str]]:
+    return _table("synonyms")
+
+
+def groups() -> dict[str, list[str]]:
+    return _table("groups")
