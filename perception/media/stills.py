@@ -1,0 +1,72 @@
+"""A still image as a part of a recording: one picture that lasts a second."""
+
+from collections.abc import Generator
+from typing import IO
+
+import numpy as np
+from PIL import Image as Pillow
+from PIL import ImageOps
+
+from perception.errors import InputError, TooLargeError
+from perception.media.files import Opener
+from perception.media.part import MAX_SIDE, Part, Shot, check_size, working_size
+from perception.media.video import Video
+from perception.stage import Image
+
+_FORMATS = ["JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "GIF", "JPEG2000", "PPM"]
+_open = Pillow.open  # Importing ultralytics replaces it with one that installs packages.
+
+
+class Still:
+    duration = 1.0
+
+    def __init__(self, opener: Opener) -> None:
+        self._opener = opener
+        self.width, self.height = self._load().size
+
+    def shots(self, start: float) -> Generator[Shot, None, None]:
+        yield Shot(0.0, self.width, self.height, lambda: to_rgb(self._load()))
+
+    def _load(self) -> Pillow.Image:
+        with self._opener() as file:
+            try:
+                return ImageOps.exif_transpose(_open(file, formats=_FORMATS))
+            except (OSError, SyntaxError, ValueError):
+                raise InputError("the image is truncated or damaged") from None
+
+
+def open_still(opener: Opener) -> Part | None:
+    """None if the file is no image. An animation is a video."""
+    with opener() as file:
+        if file.read(12)[4:] in (b"ftypheic", b"ftypheix", b"ftypmif1"):
+            raise InputError("HEIC photos are not supported, so export it as JPEG")
+        try:
+            image = _open(file, formats=_FORMATS)
+            animated = getattr(image, "is_animated", False)
+        except Pillow.DecompressionBombError:
+            raise TooLargeError(f"the picture is larger than the limit of {MAX_SIDE} pixels a side") from None
+        except Pillow.UnidentifiedImageError:
+            return None
+        except (OSError, SyntaxError, ValueError, IndexError):
+            raise InputError("the image is truncated or damaged") from None
+        check_size(*image.size)
+        if image.format == "JPEG" and _is_motion_jpeg(file):
+            return Video(opener, "mjpeg")
+    if animated and image.format in ("WEBP", "TIFF"):
+        raise InputError(f"a {image.format} file of several pictures is not supported, so export it as a video")
+    return Video(opener) if animated and image.format != "MPO" else Still(opener)
+
+
+def to_rgb(image: Pillow.Image) -> Image:
+    """Eight-bit RGB at the working size, with anything transparent as black as an endoscope's margin."""
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
+        image = Pillow.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Pillow.alpha_composite(Pillow.new("RGBA", image.size, "black"), image.convert("RGBA"))
+    return np.array(image.convert("RGB").resize(working_size(*image.size), Pillow.Resampling.BICUBIC))
+
+
+def _is_motion_jpeg(file: IO[bytes]) -> bool:
+    """Frame grabbers write JPEG after JPEG. A photo may carry a preview and a gain map that way, but no more."""
+    file.seek(0)
+    return file.read(2**24).count(b"\xff\xd9\xff\xd8") > 3

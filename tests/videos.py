@@ -1,0 +1,79 @@
+"""Small synthetic recordings whose pictures say when they were taken."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+
+TISSUE = (150, 70, 60)
+
+
+def clock(time, size=(160, 120)):
+    """Tissue with a white bar whose position is the time, and a green mark in the top left corner."""
+    width, height = size
+    image = np.full((height, width, 3), TISSUE, np.uint8)
+    left = round(time % 25 / 25 * (width - width // 20))
+    image[height // 2 :, left : left + width // 20] = 240
+    image[: height // 6, : width // 8] = (20, 200, 20)
+    return image
+
+
+def read_clock(image):
+    """The time, modulo 25 s, that `clock` drew."""
+    width = image.shape[1]
+    bar = np.flatnonzero(image[image.shape[0] * 3 // 4, :, 2] > 150)
+    return (bar.mean() - (width // 20 - 1) / 2) / (width - width // 20) * 25
+
+
+def write_video(
+    path,
+    seconds=5,
+    fps=10,
+    *,
+    draw=clock,
+    times=None,
+    offset=0,
+    codec="libx264",
+    pix_fmt="yuv420p",
+    format=None,
+    options=None,
+    container_options=None,
+    prepare=None,
+):
+    """Encodes `draw(time)` at `times`, or at a steady rate, with a keyframe each second unless `options` differ."""
+    rate = Fraction(fps).limit_denominator(1001)
+    times = [index / rate for index in range(round(seconds * rate))] if times is None else times
+    defaults = {"g": str(max(1, round(fps)))}
+    if codec == "libx264":
+        defaults |= {"preset": "veryfast", "crf": "18", "sc_threshold": "0"}
+    with path.open("wb") as file, av.open(file, "w", format or _muxer(path), options=container_options or {}) as out:
+        stream = out.add_stream(codec, rate=rate, options=defaults | (options or {}))
+        stream.height, stream.width = draw(0.0).shape[:2]
+        stream.pix_fmt = pix_fmt
+        stream.codec_context.thread_count = 1
+        if prepare:
+            prepare(stream)
+        for time in times:
+            frame = av.VideoFrame.from_ndarray(draw(float(time)), "rgb24")
+            frame.pts, frame.time_base = round((time + offset) * rate), 1 / rate
+            out.mux(stream.encode(frame))
+        out.mux(stream.encode(None))
+    return path
+
+
+def _muxer(path):
+    suffix = path.suffix[1:].lower()
+    return {"mkv": "matroska", "ts": "mpegts", "mpg": "mpeg", "wmv": "asf", "y4m": "yuv4mpegpipe"}.get(suffix, suffix)
+
+
+def damage(path, start, end):
+    """Overwrites the packets that are displayed in `[start, end)` with noise."""
+    with av.open(str(path)) as container:
+        stream = container.streams.video[0]
+        packets = [p for p in container.demux(stream) if p.size]
+        hit = [(p.pos, p.size) for p in packets if start <= (p.pts - stream.start_time) * p.time_base < end]
+    content, noise = bytearray(path.read_bytes()), np.random.default_rng(0)
+    for position, size in hit:
+        content[position : position + size] = noise.bytes(size)
+    path.write_bytes(content)
+    return path
