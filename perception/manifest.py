@@ -1,0 +1,177 @@
+"""A pack's manifest: all that is known about a pack without loading its weights.
+
+A pack is a folder with `manifest.json`, `gate.safetensors` and one `NAME.safetensors` per pathway.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from perception.errors import InputError
+from perception.evidence import Label
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+GATE = "gate"
+STARTER = Path(__file__).parent / "starter"
+
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+DecoderKind = Literal["masks", "boxes", "labels", "phases"]
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class BackboneSpec(Spec):
+    model: str
+    """A timm architecture."""
+    weights: str | None
+    """A Hugging Face repository, or a safetensors file. None gives seeded random weights."""
+    size: tuple[int, int]
+    """The input's height and width."""
+    branch_at: int = Field(ge=0)
+    """The first block with adapters. The blocks below it run once for all tasks."""
+
+
+class LabelSpec(Spec):
+    name: str
+    procedures: tuple[str, ...] = ()
+    validated: bool = False
+    threshold: float = 0.5
+    """The smoothed score from which it is present; for a mask, the share of the view that it must cover."""
+    confirm: float = 0.0
+    """The score that an episode must reach somewhere, or be dropped as a false alarm."""
+
+
+class PhaseModel(Spec):
+    """A hidden Markov model of an operation that steps once a second. Each phase has several states."""
+
+    phase: list[int]
+    """The label index of each state."""
+    start: list[float]
+    transitions: list[tuple[int, int, float]]
+    """From, to and probability."""
+    instruments: list[list[float]]
+    """For each state, the chance of each of the pathway's auxiliary labels."""
+    appearance_weight: float
+    instrument_weight: float
+    """How much one second of each kind of evidence counts. Neighbouring frames are far from independent."""
+
+
+class Pathway(Spec):
+    """One adapter and its decoder. A task has one pathway, and one more for labels that were added later."""
+
+    task: Name
+    decoder: DecoderKind
+    labels: list[LabelSpec] = Field(min_length=1)
+    auxiliary: list[tuple[str, str]] = []
+    """Other tasks' labels, as (task, label), that the decoder learns as well."""
+    rank: int = Field(gt=0)
+    width: int = Field(gt=0)
+    smoothing: float = 0.0
+    """The standard deviation, in seconds, of the window over which scores are averaged."""
+    phase_model: PhaseModel | None = None
+    datasets: list[str] = []
+    operations: list[str] = []
+    """Every operation that it was trained on."""
+    sha256: str = ""
+
+    @property
+    def names(self) -> list[str]:
+        return [label.name for label in self.labels]
+
+    @property
+    def score_count(self) -> int:
+        """The length of its part of `TaskOutput.scores`: one per label, then a phase's auxiliary labels."""
+        return len(self.labels) + (len(self.auxiliary) if self.decoder == "phases" else 0)
+
+
+class GateSpec(Spec):
+    """The check that a frame shows the inside of a body."""
+
+    max_novelty: float
+    max_outside: float
+    operations: list[str] = []
+    sha256: str = ""
+
+
+class Manifest(Spec):
+    format: Literal[1] = 1
+    name: str
+    licence: str
+    procedure: str | None
+    """What a case is assumed to show when it names no procedure."""
+    backbone: BackboneSpec
+    gate: GateSpec | None = None
+    pathways: dict[Name, Pathway] = {}
+
+    @model_validator(mode="after")
+    def _pathways_fit_together(self) -> Self:
+        for task in self.tasks:
+            pathways = self.pathways_of(task).values()
+            if len(pathways) > 1 and {pathway.decoder for pathway in pathways} not in (
+                {"labels"},
+                {"masks"},
+                {"boxes"},
+            ):
+                raise ValueError(f"the pathways of {task} must have the same decoder, and not `phases`")
+            names = [name for pathway in pathways for name in pathway.names]
+            if len(set(names)) < len(names):
+                raise ValueError(f"{task} has the same label twice")
+        return self
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever any weight, label or threshold does."""
+        # Leaving defaults out keeps a pack's identity when a later release adds a field.
+        content = json.dumps(self.model_dump(mode="json", exclude_defaults=True), sort_keys=True)
+        return f"{self.name}@{hashlib.sha256(content.encode()).hexdigest()[:12]}"
+
+    @property
+    def tasks(self) -> list[str]:
+        return list(dict.fromkeys(pathway.task for pathway in self.pathways.values()))
+
+    @property
+    def labels(self) -> dict[str, list[Label]]:
+        labels: dict[str, list[Label]] = {}
+        for pathway in self.pathways.values():
+            known = labels.setdefault(pathway.task, [])
+            known += [Label(label.name, label.procedures, label.validated) for label in pathway.labels]
+        return labels
+
+    @property
+    def training_operations(self) -> frozenset[str]:
+        trained = [*self.pathways.values(), *([self.gate] if self.gate else [])]
+        return frozenset(operation for part in trained for operation in part.operations)
+
+    def pathways_of(self, task: str) -> dict[str, Pathway]:
+        """A task's pathways, in the order in which their scores are joined."""
+        pathways = {name: pathway for name, pathway in self.pathways.items() if pathway.task == task}
+        if not pathways:
+            raise InputError(f"The pack {self.name} has no task {task!r}. It has: {', '.join(self.tasks)}.")
+        return pathways
+
+    def needs_whole_case(self, task: str) -> bool:
+        return any(pathway.task == task and pathway.decoder == "phases" for pathway in self.pathways.values())
+
+
+def load_manifest(pack: Path | None = None) -> Manifest:
+    """Read the manifest of a pack's folder, by default the starter's."""
+    path = (pack or STARTER) / MANIFEST
+    try:
+        return Manifest.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path.parent} is not a pack: cannot read {MANIFEST} ({error.strerror}).") from error
+    except ValidationError as error:
+        if any(problem["loc"] == ("format",) for problem in error.errors()):
+            raise InputError(f"{path} is not in pack format {FORMAT}. A newer SurgEye may read it.") from error
+        raise InputError(f"{path} is not a valid manifest: {describe(error)}") from error
+
+
+def describe(error: ValidationError) -> str:
+    """A validation error on one line, naming each wrong field."""
+    return "; ".join(f"{'.'.join(map(str, item['loc']))}: {item['msg']}".lstrip(": ") for item in error.errors())
