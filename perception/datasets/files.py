@@ -77,6 +77,10 @@ def find_images(folder: Path, pattern: str = "*") -> list[Path]:
     return [path for path in find(folder, pattern) if path.suffix.lower() in IMAGE_SUFFIXES]
 
 
+def existing(path: Path) -> Path | None:
+    return path if path.is_file() else None
+
+
 def find_footage(video: str, *folders: Path) -> Path | None:
     named = (path for folder in folders for path in find(folder, "*.*") if path.stem.lower() == video.lower())
     return next((path for path in named if path.suffix.lower() in VIDEO_SUFFIXES), None)

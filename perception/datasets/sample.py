@@ -53,7 +53,7 @@ class Sample:
     mask: Mask | None = None
     procedure: str | None = None
     footage: Path | None = None
-    """The recording that shows `time`, where a dataset comes as videos and not as images."""
+    """The recording that shows `time`, where a dataset comes as videos. Without a time, a clip's middle is used."""
 
     @property
     def has_pixels(self) -> bool:
@@ -66,10 +66,12 @@ class Sample:
         if self.image is not None:
             with open_image(self.image) as picture:
                 return np.array(picture.convert("RGB"))
-        if self.footage is not None and self.time is not None:
+        if self.footage is not None:
             from perception.media import Recording
 
-            for shown in Recording.open([self.footage]).pictures(start=self.time, end=self.time + 1):
+            recording = Recording.open([self.footage])
+            start = int(recording.duration / 2 if self.time is None else self.time)
+            for shown in recording.pictures(start=start, end=start + 1):
                 if shown.image is not None:
                     return shown.image
         raise InputError(f"{self.dataset} has no picture of {self.video} at {self.time} s.")

@@ -1,0 +1,102 @@
+"""What every reader provides."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+from perception.datasets.files import find
+from perception.datasets.sample import Flags, Sample
+from perception.datasets.timeline import evidence_from_samples
+from perception.errors import InputError
+from perception.evidence import Evidence
+
+
+class Dataset(ABC):
+    """One folder in one layout. Creating it reads nothing; labels are read a video at a time."""
+
+    format: ClassVar[str]
+    markers: ClassVar[tuple[str, ...]] = ()
+    """Patterns that only this layout matches, for a folder whose name does not give it away."""
+
+    def __init__(self, root: Path, name: str | None = None) -> None:
+        self.root = root
+        self.name = name or self.format
+
+    @classmethod
+    def recognises(cls, root: Path) -> bool:
+        return any(find(root, marker) for marker in cls.markers)
+
+    @property
+    @abstractmethod
+    def procedure(self) -> str | None: ...
+
+    @abstractmethod
+    def videos(self) -> list[str]: ...
+
+    @abstractmethod
+    def samples(self, video: str) -> list[Sample]:
+        """In time order."""
+
+    @property
+    def source(self) -> str:
+        """The collection that its operations belong to."""
+        return self.name
+
+    def operation(self, video: str) -> str:
+        return f"{self.source}/{video}"
+
+    def may_have_pixels(self, video: str) -> bool:
+        """False where that is known without reading the labels."""
+        return True
+
+    def evidence(self, video: str) -> Evidence:
+        return evidence_from_samples(self.samples(video))
+
+    def footage(self, video: str) -> Path | None:
+        """The whole recording, where the dataset has it."""
+        return None
+
+    def resolve(self, typed: str) -> str:
+        """The video that a person means by `video01`, `VID01`, `video01.mp4` or `1`."""
+        videos = self.videos()
+        if not videos:
+            raise InputError(f"{self.root} holds no {self.format} labels.")
+        matches = match_names(typed, videos)
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise InputError(f"{typed!r} could be {' or '.join(matches)}. Give the full name.")
+        listed = ", ".join(videos if len(videos) <= 12 else [*videos[:8], "...", *videos[-2:]])
+        raise InputError(f"{self.root} has no video {typed!r}. It has {listed}.")
+
+    def _sample(self, video: str, **fields: Any) -> Sample:
+        return Sample(self.name, video, self.operation(video), procedure=self.procedure, **fields)
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, punctuation, zero padding, file type or the word for video."""
+    plain = re.sub(r"\.(mp4|avi|mov|mkv|webm|mpg|m4v)$", "", name.strip().lower())
+    words = [word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", plain)]
+    return " ".join(words[1:] if len(words) > 1 and words[0] in ("video", "vid", "v") else words)
+
+
+def match_names(typed: str, names: list[str]) -> list[str]:
+    key = name_key(typed)
+    return (
+        [name for name in names if name == typed]
+        or [name for name in names if name_key(name) == key]
+        or [name for name in names if key.isdecimal() and name_key(name).split()[-1:] == [key]]
+    )
+
+
+def flags_of(labels: Iterable[str], present: Iterable[str]) -> Flags:
+    """Marks `present` among `labels` and the rest as absent. Equal rows share one mapping, to keep videos small."""
+    return _shared_flags(tuple(labels), frozenset(present))
+
+
+@lru_cache(maxsize=4096)
+def _shared_flags(labels: tuple[str, ...], present: frozenset[str]) -> Flags:
+    return {label: label in present for label in labels}

@@ -1,0 +1,82 @@
+"""A folder of datasets, read by split."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from perception.datasets.dataset import Dataset, match_names
+from perception.datasets.files import find
+from perception.datasets.formats import reader_named, recognise
+from perception.datasets.sample import LabelSequence, Sample
+from perception.datasets.splits import operation_key, parse_split, read_splits, split_by_seed
+from perception.errors import InputError
+
+
+class DataFolder:
+    """The datasets in a folder's subfolders, or the one in the folder itself.
+
+    `splits.csv` assigns operations to splits. Those that it does not list are split by `seed`.
+    """
+
+    def __init__(self, root: Path | str, seed: int = 0, splits: Path | None = None) -> None:
+        self.root = Path(root).expanduser()
+        if not self.root.is_dir():
+            raise InputError(f"{self.root} is not a folder.")
+        self._datasets: dict[str, Dataset] = {}
+        for dataset in self._discover():
+            if (first := self._datasets.setdefault(dataset.name, dataset)) is not dataset:
+                raise InputError(f"{first.root} and {dataset.root} both hold {dataset.name}. Move one away.")
+        if not self._datasets:
+            raise InputError(f"{self.root} holds no dataset in a known layout; docs/datasets.md lists them.")
+        self._seed = seed
+        splits = splits or next(iter(find(self.root, "splits.csv")), None)
+        self._listed = read_splits(splits, self._operation) if splits else {}
+        self._drawn: dict[str, str] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._datasets)
+
+    def __getitem__(self, name: str) -> Dataset:
+        reader = reader_named(name)
+        if dataset := self._datasets.get(name) or self._datasets.get(reader.format if reader else ""):
+            return dataset
+        raise InputError(f"{self.root} has no dataset {name!r}. It has {', '.join(self.names)}.")
+
+    def split_of(self, operation: str) -> str:
+        key = operation_key(operation)
+        if key not in self._listed and key not in self._drawn:
+            self._drawn |= split_by_seed(self._unlisted(key.partition("/")[0]), self._seed)
+        if split := self._listed.get(key) or self._drawn.get(key):
+            return split
+        raise InputError(f"{self.root} has no operation {operation}.")
+
+    def videos(self, name: str, split: str | None = None) -> list[str]:
+        dataset, wanted = self[name], split and parse_split(split)
+        return [video for video in dataset.videos() if not wanted or self.split_of(dataset.operation(video)) == wanted]
+
+    def samples(self, name: str, split: str | None = None, *, pixels: bool = True) -> list[Sample]:
+        """A dataset's samples, video by video. With `pixels=False`, those that have only labels come too."""
+        dataset = self[name]
+        videos = [video for video in self.videos(name, split) if not pixels or dataset.may_have_pixels(video)]
+        return [sample for video in videos for sample in dataset.samples(video) if sample.has_pixels or not pixels]
+
+    def sequence(self, name: str, video: str, task: str) -> LabelSequence:
+        dataset = self[name]
+        return LabelSequence.of(dataset.samples(dataset.resolve(video)), task)
+
+    def _discover(self) -> list[Dataset]:
+        itself = recognise(self.root)
+        inside = [dataset for path in find(self.root, "*") if path.is_dir() and (dataset := recognise(path))]
+        return [itself] if itself and (itself.videos() or not inside) else inside
+
+    def _operation(self, source: str, video: str) -> str:
+        if reader := reader_named(source):
+            return reader(self.root).operation(video)
+        dataset = next((self._datasets[name] for name in match_names(source, self.names)), None)
+        return dataset.operation(video) if dataset else f"{source}/{video}"
+
+    def _unlisted(self, source: str) -> Iterator[str]:
+        for dataset in self._datasets.values():
+            if operation_key(dataset.source) == f"{source}/":
+                keys = (operation_key(dataset.operation(video)) for video in dataset.videos())
+                yield from (key for key in keys if key not in self._listed)

@@ -1,0 +1,46 @@
+"""Splits by whole operation, so that no patient is both learnt from and scored."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from perception.datasets.dataset import name_key
+from perception.datasets.table import Table
+from perception.errors import InputError
+
+TRAIN, VAL, TEST = SPLITS = ("train", "val", "test")
+_SPELLINGS = {"training": TRAIN, "valid": VAL, "validation": VAL, "dev": VAL, "testing": TEST} | {s: s for s in SPLITS}
+
+
+def parse_split(text: str) -> str:
+    if split := _SPELLINGS.get(text.strip().lower()):
+        return split
+    raise InputError(f"The split is {text!r}, not train, val or test.")
+
+
+def operation_key(operation: str) -> str:
+    """Equal for two spellings of one operation, such as `Cholec80/VID01` and `cholec80/video01`."""
+    source, _, video = operation.partition("/")
+    return f"{name_key(source)}/{name_key(video)}"
+
+
+def read_splits(path: Path, operation_of: Callable[[str, str], str]) -> dict[str, str]:
+    """Rows of source, video and split, by `operation_key`. A row may name an operation through any of its datasets."""
+    splits: dict[str, str] = {}
+    for row in Table(path, ["source", "video", "split"], aliases={"dataset": "source", "set": "split"}):
+        source, video, text = row.text("source"), row.text("video"), row.text("split")
+        try:
+            operation, split = operation_of(source, video), parse_split(text)
+        except InputError as error:
+            raise row.error(str(error)) from error
+        if (earlier := splits.setdefault(operation_key(operation), split)) != split:
+            raise row.error(f"{operation} is in both {earlier} and {split}.")
+    return splits
+
+
+def split_by_seed(operations: Iterable[str], seed: int) -> dict[str, str]:
+    """7:1:2, in an order that depends only on the names and the seed. Three operations fill all three splits."""
+    order = sorted(set(operations), key=lambda name: hashlib.sha256(f"{seed}/{name}".encode()).digest())
+    tests = max(round(0.2 * len(order)), len(order) >= 3)
+    vals = max(round(0.1 * len(order)), len(order) >= 2)
+    return {name: TEST if rank < tests else VAL if rank < tests + vals else TRAIN for rank, name in enumerate(order)}
