@@ -130,7 +130,7 @@ class CholecSeg8k(CutFromCholec80):
     )
 
     def videos(self) -> list[str]:
-        return [path.name for path in find(self.root, "video*") if path.is_dir()]
+        return [path.name for path in find(self.root, "video*") if path.is_dir() and path.name[5:].isdecimal()]
 
     def samples(self, video: str) -> list[Sample]:
         return [

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from perception.datasets.files import find
 from perception.datasets.sample import Flags, Sample
-from perception.datasets.timeline import evidence_from_samples
+from perception.datasets.timeline import evidence_from_samples, flags_by_second
 from perception.errors import InputError
 from perception.evidence import Evidence
 
@@ -59,21 +59,36 @@ class Dataset(ABC):
         """The whole recording, where the dataset has it."""
         return None
 
-    def resolve(self, typed: str) -> str:
+    def resolve(self, typed: str | None) -> str:
         """The video that a person means by `video01`, `VID01`, `video01.mp4` or `1`."""
         videos = self.videos()
         if not videos:
             raise InputError(f"{self.root} holds no {self.format} labels.")
-        matches = match_names(typed, videos)
-        if len(matches) == 1:
-            return matches[0]
+        matches = match_names(typed, videos) if typed else []
+        if len(matches) == 1 or (not typed and len(videos) == 1):
+            return (matches or videos)[0]
         if matches:
             raise InputError(f"{typed!r} could be {' or '.join(matches)}. Give the full name.")
         listed = ", ".join(videos if len(videos) <= 12 else [*videos[:8], "...", *videos[-2:]])
-        raise InputError(f"{self.root} has no video {typed!r}. It has {listed}.")
+        problem = f"has no video {typed!r}" if typed else "has several videos, so name one"
+        raise InputError(f"{self.root} {problem}. It has {listed}.")
 
     def _sample(self, video: str, **fields: Any) -> Sample:
         return Sample(self.name, video, self.operation(video), procedure=self.procedure, **fields)
+
+
+class IntervalDataset(Dataset):
+    """A dataset that is labelled in intervals. Its samples are the labels at each whole second."""
+
+    @abstractmethod
+    def evidence(self, video: str) -> Evidence: ...
+
+    def may_have_pixels(self, video: str) -> bool:
+        return self.footage(video) is not None
+
+    def samples(self, video: str) -> list[Sample]:
+        footage, seconds = self.footage(video), flags_by_second(self.evidence(video))
+        return [self._sample(video, time=time, labels=labels, footage=footage) for time, labels in seconds]
 
 
 def name_key(name: str) -> str:

@@ -13,6 +13,9 @@ from perception.errors import InputError
 from perception.evidence import Box
 from perception.stage import Image
 
+STEP = "step"
+"""The task for the finer parts of a phase."""
+
 IGNORE = 255
 """A mask value for pixels that neither train nor score."""
 

@@ -5,19 +5,21 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from perception.datasets.files import malformed, read_text
+from perception.datasets.files import entry, malformed, read_text
 from perception.errors import InputError
 from perception.vocabulary import canonical
 
 T = TypeVar("T")
 
 SEPARATORS = ",\t;| "
+MAX_FRAME = 10_000_000
 TITLE_LINES = 50
 """How far down the header, or a headerless file's first row, may be."""
 
@@ -32,6 +34,14 @@ def _key(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
 
 
+def _flag(text: str) -> bool | None:
+    return _FLAGS.get(re.sub(r"[.,]0+$", "", text.lower()))
+
+
+def is_flag(text: str) -> bool:
+    return _flag(text) is not None
+
+
 @dataclass(slots=True)
 class Row:
     table: "Table"
@@ -40,6 +50,10 @@ class Row:
 
     def error(self, problem: str) -> InputError:
         return malformed(self.table.path, self.line, problem)
+
+    def blamed(self) -> AbstractContextManager[None]:
+        """Report a `ValueError` as this row's fault."""
+        return entry(self.table.path, f"line {self.line}")
 
     def get(self, column: str) -> str:
         """The cell's text; empty if the column or its value is missing."""
@@ -52,18 +66,17 @@ class Row:
             return text
         raise self.error(f"{column} is empty.")
 
-    def choice(self, column: str, names: tuple[str, ...]) -> str:
-        """One of `names`, given in any spelling or by its position."""
+    def choice(self, column: str, names: tuple[str, ...], first: int = 0) -> str:
+        """One of `names`, given in any spelling or by its number, counted from `first`."""
         text = self.text(column)
-        name = names[int(text)] if text.isdecimal() and int(text) < len(names) else canonical(text)
+        name = {str(number): name for number, name in enumerate(names, first)}.get(text) or canonical(text)
         if name not in names:
             raise self.error(f"{column} is {text!r}, not one of {', '.join(names)}.")
         return name
 
     def flag(self, column: str) -> bool:
         text = self.text(column)
-        flag = _FLAGS.get(re.sub(r"[.,]0+$", "", text.lower()))
-        if flag is None:
+        if (flag := _flag(text)) is None:
             raise self.error(f"{column} is {text!r}, not 1 or 0.")
         return flag
 
@@ -119,18 +132,18 @@ class Table:
         self._text = read_text(path, errors)
         self._aliases = aliases or {}
         self._rest = len(required) - 1 if rest else None
-        self._separator, self._first_line, cells = self._locate(required, header)
+        self._separator, self.header_line, cells = self._locate(required, header)
         self._header = cells if header else None
         self._width = max(index + 1 for index, cell in enumerate(cells) if cell.strip())
         names = [self._name(cell) for cell in cells] if header else list(required)
         self.columns = {name: index for index, name in enumerate(names) if name}
         self.headings = {name: cells[index].strip() for name, index in self.columns.items()} if header else {}
         if repeated := [name for name in self.columns if names.count(name) > 1]:
-            raise malformed(path, self._first_line, f"more than one column means {repeated[0]!r}.")
+            raise malformed(path, self.header_line, f"more than one column means {repeated[0]!r}.")
 
     def __iter__(self) -> Iterator[Row]:
         for line, cells in self._records(self._separator):
-            if line < self._first_line or cells == self._header or cells[0].startswith("#"):
+            if line < self.header_line or cells == self._header or cells[0].startswith("#"):
                 continue
             if self._rest is not None:
                 cells[self._rest :] = [self._separator.join(cells[self._rest :]).strip(self._separator)]
@@ -138,21 +151,21 @@ class Table:
                 raise malformed(self.path, line, f"{len(cells)} values for {self._width} columns.")
             yield Row(self, line, cells)
 
-    def index(self, column: str, parse: Callable[[Row], T], every: int = 1) -> dict[int, T]:
+    def index(self, column: str, parse: Callable[[Row], T], every: int = 1, first: int = 0) -> dict[int, T]:
         """Parsed rows by their frame number, keeping multiples of `every`. Rows that repeat a frame must agree."""
         position = self.columns[column]
         parsed: dict[tuple[str, ...], T] = {}
         values: dict[int, T] = {}
         for row in self:
-            if (frame := row.integer(column)) < 0:
-                raise row.error(f"{column} is negative.")
+            if not first <= (frame := row.integer(column)) <= MAX_FRAME:
+                raise row.error(f"{column} is {frame}, outside {first} to {MAX_FRAME}.")
             # Label files repeat a few distinct rows thousands of times.
             if (key := (*row.cells[:position], *row.cells[position + 1 :])) not in parsed:
                 parsed[key] = parse(row)
             if frame % every == 0 and values.setdefault(frame, parsed[key]) != parsed[key]:
                 raise row.error(f"{column} {frame} was labelled differently further up.")
         if not values:
-            raise malformed(self.path, self._first_line, "there are no labelled rows.")
+            raise malformed(self.path, self.header_line, "there are no labelled rows.")
         return values
 
     @cached_property

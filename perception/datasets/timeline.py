@@ -13,6 +13,17 @@ from perception.errors import InputError
 from perception.evidence import DETECTION, SEGMENTATION, Coverage, Evidence, Finding, Label, Shape
 from perception.spans import Span, Spans
 
+MAX_SECONDS = 7 * 24 * 3600
+"""Far past any operation. A larger time is in milliseconds or counts from another zero."""
+
+
+def checked_span(start: float, end: float) -> Span:
+    if not 0 <= start < end:
+        raise ValueError(f"an interval from {start:g} s to {end:g} s must start at 0 or later and end after it starts")
+    if end > MAX_SECONDS:
+        raise ValueError(f"{end:.0f} s is past the limit of 7 days; times are seconds from the first frame")
+    return start, end
+
 
 class Timeline:
     """Collects what labels say about spans, and merges it into episodes and coverage."""
@@ -43,6 +54,14 @@ class Timeline:
             evidence.findings += [Finding(task, label, *span) for span in Spans(spans)]
         evidence.findings.sort(key=lambda finding: (finding.start, finding.task, finding.label))
         return evidence
+
+    def add(self, evidence: Evidence) -> None:
+        for span in evidence.coverage:
+            labels = [span.label] if span.label else [label.name for label in evidence.labels[span.task]]
+            self.state(span.task, dict.fromkeys(labels, False), span.start, span.end)
+        for finding in evidence.findings:
+            self.state(finding.task, {finding.label: True}, finding.start, finding.end)
+        self.shapes += evidence.shapes
 
     def add_samples(self, samples: Sequence[Sample]) -> None:
         for sample, start, end in _spans_of(samples):

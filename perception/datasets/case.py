@@ -1,0 +1,29 @@
+"""One video's labels as a case that can be asked about."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from perception.datasets.formats import open_dataset
+from perception.errors import InputError
+from perception.evidence import Evidence
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledCase:
+    name: str
+    procedure: str | None
+    duration: float
+    """Until the last label ends. Footage may run on after that."""
+    evidence: Evidence
+    footage: Path | None = None
+
+
+def read_case(format: str, root: Path | str, video: str | None = None) -> LabelledCase:
+    """Read a video's labels. `video` is taken as people type it, and can be left out if there is only one."""
+    dataset = open_dataset(format, Path(root).expanduser())
+    name = dataset.resolve(video)
+    evidence = dataset.evidence(name)
+    if not evidence.coverage:
+        raise InputError(f"{dataset.root} has no labels for {name}.")
+    duration = max(span.end for span in evidence.coverage)
+    return LabelledCase(name, dataset.procedure, duration, evidence, dataset.footage(name))

@@ -1,0 +1,1 @@
+"""Measuring a pack: the metrics, and the run that applies them to the product's own path."""
