@@ -6,7 +6,6 @@ from pathlib import Path
 from perception.datasets.dataset import Dataset, match_names
 from perception.datasets.files import find
 from perception.datasets.formats import reader_named, recognise
-from perception.datasets.plain import Plain
 from perception.datasets.sample import LabelSequence, Sample
 from perception.datasets.splits import operation_key, parse_split, read_splits, split_by_seed
 from perception.errors import InputError
@@ -66,9 +65,12 @@ class DataFolder:
         return LabelSequence.of(dataset.samples(dataset.resolve(video)), task)
 
     def _discover(self) -> list[Dataset]:
+        folders = [path for path in find(self.root, "*") if path.is_dir()]
+        inside = [dataset for path in folders if (dataset := recognise(path))]
+        if any(reader_named(path.name) for path in folders):
+            return inside
         itself = recognise(self.root)
-        inside = [dataset for path in find(self.root, "*") if path.is_dir() and (dataset := recognise(path))]
-        return [itself] if itself and itself.videos() and not (inside and isinstance(itself, Plain)) else inside
+        return [itself] if itself and itself.videos() else inside
 
     def _operation(self, source: str, video: str) -> str:
         if reader := reader_named(source):
