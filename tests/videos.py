@@ -4,8 +4,10 @@ from fractions import Fraction
 
 import av
 import numpy as np
+import pydicom
 
 TISSUE = (150, 70, 60)
+PATIENT = "Testpatient^Madeup"
 
 
 def clock(time, size=(160, 120)):
@@ -46,7 +48,7 @@ def write_video(
     defaults = {"g": str(max(1, round(fps)))}
     if codec == "libx264":
         defaults |= {"preset": "veryfast", "crf": "18", "sc_threshold": "0"}
-    with path.open("wb") as file, av.open(file, "w", format or _muxer(path), options=container_options or {}) as out:
+    with av.open(f"file:{path}", "w", format or _muxer(path), container_options=container_options or {}) as out:
         stream = out.add_stream(codec, rate=rate, options=defaults | (options or {}))
         stream.height, stream.width = draw(0.0).shape[:2]
         stream.pix_fmt = pix_fmt
@@ -76,4 +78,20 @@ def damage(path, start, end):
     for position, size in hit:
         content[position : position + size] = noise.bytes(size)
     path.write_bytes(content)
+    return path
+
+
+def write_dicom(path, *, video=None, fragments=1, frames=None, **fields):
+    """Wraps an H.264 file, or an array of RGB frames, with a made-up patient."""
+    dataset = pydicom.Dataset()
+    dataset.update({"PatientName": PATIENT, "SOPClassUID": pydicom.uid.VideoEndoscopicImageStorage, **fields})
+    dataset.SOPInstanceUID = pydicom.uid.generate_uid()
+    dataset.file_meta = pydicom.FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = pydicom.uid.MPEG4HP41 if video else pydicom.uid.ExplicitVRLittleEndian
+    if video:
+        dataset.PixelData = pydicom.encaps.encapsulate([video.read_bytes()], fragments)
+        dataset["PixelData"].VR = "OB"
+    elif frames is not None:
+        dataset.set_pixel_data(frames, "RGB", 8)
+    dataset.save_as(path, enforce_file_format=True)
     return path

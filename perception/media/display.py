@@ -62,7 +62,7 @@ class Renderer:
         kind = (frame.width, frame.height, frame.format.name, hdr)
         if kind != self._kind:  # A source can change its resolution in mid-stream.
             width, height = working_size(*self._geometry.size(frame))[:: -1 if self._geometry.transposed else 1]
-            tone_map = ":out_transfer=bt709:out_primaries=bt709:intent=perceptual" if hdr else ""
+            tone_map = ":out_transfer=bt709:out_primaries=bt709:intent=relative_colorimetric" if hdr else ""
             scale = f"{width}:{height}:flags=bicubic+accurate_rnd+full_chroma_int{tone_map}"
             self._kind, self._graph = kind, _graph(frame, ("scale", scale), ("format", "rgb24"))
         self._graph.vpush(frame)

@@ -15,6 +15,8 @@ Extent = tuple[int, int]
 
 
 class _View(io.RawIOBase):
+    name = ""
+
     def __init__(self, file: IO[bytes], extents: Sequence[Extent]) -> None:
         self._file, self._extents = file, extents
         self._starts = list(accumulate((length for _, length in extents), initial=0))
