@@ -5,13 +5,14 @@ from dataclasses import fields
 from functools import lru_cache
 from typing import TypeVar
 
-from sqlalchemy import Connection, Table, null, select
+from sqlalchemy import Connection, Table, select
 
 from memory_store import tables
 from memory_store.cases import Case, Cases, insert_case, select_case
 from memory_store.database import Database
 from memory_store.media import Media
 from memory_store.outputs import Outputs
+from memory_store.shapes import select_shapes, sum_areas
 from memory_store.sources import Kind, Sources, insert_source, select_sources
 from memory_store.timeline import Lane, Timeline
 from memory_store.traces import Traces
@@ -51,25 +52,13 @@ class Store:
 
     def shapes(self, lane: Lane, within: Spans, *, masks: bool = False) -> list[Shape]:
         """A label's boxes or masks in time order, from whichever source decides each moment."""
-        c = tables.shapes.c
-        columns = (c.start, c.end, c.x1, c.y1, c.x2, c.y2, c.score, c.track, c.mask if masks else null(), c.area)
-        found = []
         with self.database.read() as connection:
-            for verdict in lane.verdicts:
-                if not (wanted := verdict.present & within):
-                    continue
-                own = (c.source_id == verdict.source.id, c.task == lane.task, c.label == lane.label)
-                # A sample that starts before the window can still reach into it.
-                earliest = connection.scalar(
-                    select(c.start).where(*own, c.start <= wanted.start).order_by(c.start.desc()).limit(1)
-                )
-                query = select(*columns).where(*own, c.start >= (earliest or 0), c.start < wanted.end)
-                found += [
-                    Shape(lane.task, lane.label, start, end, (x1, y1, x2, y2), *rest)
-                    for start, end, x1, y1, x2, y2, *rest in connection.execute(query).all()
-                    if start in wanted or wanted.within(start, end)
-                ]
-        return sorted(found, key=lambda shape: shape.start)
+            return select_shapes(connection, lane, within, masks)
+
+    def area_seconds(self, lane: Lane, within: Spans) -> float:
+        """A label's mask area, summed over time."""
+        with self.database.read() as connection:
+            return sum_areas(connection, lane, within)
 
     def close(self) -> None:
         self.database.engine.dispose()

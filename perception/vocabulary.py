@@ -4,7 +4,7 @@ import re
 import tomllib
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, Literal
 
 
 @cache
@@ -37,9 +37,6 @@ def canonical_procedure(text: str | None) -> str | None:
     return next((known for known, others in _table("procedures").items() if name in others), name) or None
 
 
-def synonyms() -> dict[str, list[str]]:
-    return _table("synonyms")
-
-
-def groups() -> dict[str, list[str]]:
-    return _table("groups")
+def phrases(table: Literal["synonyms", "groups", "kinds", "verbs"]) -> dict[str, list[str]]:
+    """One of the tables in vocabulary.toml, which says what each holds."""
+    return _table(table)

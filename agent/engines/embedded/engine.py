@@ -1,0 +1,92 @@
+"""The embedded engine. The model sees worked examples, then the question, and writes one plan."""
+
+import os
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from llguidance import LLTokenizer
+from numpy.typing import NDArray
+
+from agent.engines.base import Reply, Request, Usage
+from agent.engines.embedded import notation
+from agent.engines.embedded.grammar import grammar
+from agent.engines.embedded.runtime import CAPACITY, Runtime
+from agent.engines.embedded.search import completions
+from agent.engines.embedded.setup import MODEL, converted_model, load_prefix
+from skills.phrasing import spoken
+
+_REMEMBERED_TURNS = 2
+_END_OF_TURN = 2
+
+
+class EmbeddedEngine:
+    name = MODEL
+    plans = True
+
+    def __init__(self, cache_dir: Path) -> None:
+        self._cache_dir = cache_dir
+        self._lock = threading.RLock()
+        self._ready = False
+        self._passes: OrderedDict[tuple[int, ...], NDArray[np.float32]] = OrderedDict()
+
+    def warm_up(self) -> None:
+        """Load the model, which the first call on a machine also fetches and converts."""
+        with self._lock:
+            if self._ready:
+                return
+            folder = converted_model(self._cache_dir)
+            self._tokenizer = LLTokenizer(
+                (folder / "tokenizer.json").read_text(encoding="utf-8"), eos_token=_END_OF_TURN
+            )
+            self._runtime = Runtime(folder / "model.onnx", int(os.environ.get("OMP_NUM_THREADS") or 0))
+            self._prefix = self._tokenizer.tokenize_str(examples())
+            load_prefix(self._runtime, self._prefix, folder)
+            self._ready = True
+
+    def reply(self, request: Request) -> Reply:
+        """The likeliest plan that has not been rejected yet."""
+        self.warm_up()
+        request = replace(request, history=[turn for turn in request.history if turn.calls][-_REMEMBERED_TURNS:])
+        prompt = _prompt(request)
+        asked = self._tokenizer.tokenize_str(prompt)
+        if len(self._prefix) + len(asked) > CAPACITY - 256:
+            return Reply(problem="The question is too long for the embedded model.", prompt=prompt)
+        rejected = {exchange.reply.raw for exchange in request.exchanges}
+        with self._lock:
+            started = time.perf_counter()
+            self._logits(asked)
+            prefill = round(time.perf_counter() - started, 3)
+            for tokens in completions(self._tokenizer, grammar(request), lambda more: self._logits([*asked, *more])):
+                if (plan := self._tokenizer.decode_str(tokens).strip()) not in rejected:
+                    usage = Usage(len(self._prefix) + len(asked), len(self._prefix), len(tokens), prefill)
+                    return Reply(notation.parse(plan), prompt=prompt.strip(), raw=plan, usage=usage)
+        return Reply(problem="The model has no other plan.", prompt=prompt.strip())
+
+    def _logits(self, tokens: Sequence[int]) -> NDArray[np.float32]:
+        """A retry walks through the plans that were rejected, so recent passes are kept."""
+        key = tuple(tokens)
+        if key not in self._passes:
+            self._passes[key] = self._runtime.logits([*self._prefix, *tokens])
+            if len(self._passes) > 96:
+                self._passes.popitem(last=False)
+        return self._passes[key]
+
+
+@cache
+def examples() -> str:
+    return files("agent.engines.embedded").joinpath("examples.txt").read_text(encoding="utf-8").rstrip()
+
+
+def _prompt(request: Request) -> str:
+    lines = []
+    for turn in request.history:
+        result = f" = {notation.quote(spoken(turn.value))}" if isinstance(turn.value, str) else ""
+        lines.append(f"{turn.question[:300]}\nA: {notation.render(turn.calls)}{result}")
+    return "\n\nQ: " + "\nFollow-up: ".join([*lines, request.reading.question]) + "\nA:"

@@ -1,0 +1,138 @@
+"""What a question names: labels, times, numbers, and words that the evidence knows nothing about.
+
+This chooses no skill. It tells the small model which arguments it may quote, and tells the verifier what an answer
+has to account for.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Literal
+
+from skills.compare import PLAIN_NUMBER
+from skills.lexicon import Lexicon, Term
+from skills.query import CURRENT_PHASE, EITHER
+from skills.times import find_times
+from skills.words import SMALL_WORDS, WORD, respelled, stem
+
+MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "negation"]
+
+_LONGEST_NAME = 10
+_THE_RECORDING = re.compile(r"\b(?:this|whole|entire|video|my|(?:in|of|is|into|during|throughout) the) clip\b(?! appl)")
+_NEGATION = re.compile(
+    r"\b(?:no|not|none|nothing|without|absent|absence|missing|off[ -]screen|out of (?:view|sight|frame))\b"
+)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """`missing` is a concept of the shared vocabulary that this case lacks; `unknown` is in no vocabulary."""
+
+    type: MentionType
+    text: str
+    start: int
+    terms: tuple[Term, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    question: str
+    lexicon: Lexicon
+    mentions: tuple[Mention, ...]
+
+    def of(self, *types: MentionType) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.type in types]
+
+
+def read(question: str, lexicon: Lexicon) -> Reading:
+    reader = _Reader(question.lower(), lexicon)
+    reader.take_all(_THE_RECORDING, None)
+    reader.take_all(CURRENT_PHASE, "label")
+    for start, end in list(find_times(reader.rest)):
+        reader.take("time", start, end)
+    reader.take_labels(partial=False)
+    reader.take_labels(partial=True)
+    reader.take_all(_NEGATION, "negation")
+    reader.take_all(PLAIN_NUMBER, "number")
+    reader.take_unknown()
+    return Reading(question, lexicon, reader.joined())
+
+
+class _Reader:
+    """Takes mentions out of the text, so that no word is read twice."""
+
+    def __init__(self, text: str, lexicon: Lexicon) -> None:
+        self.text = self.rest = text
+        self.lexicon = lexicon
+        self.found: list[Mention] = []
+
+    def take(self, type_: MentionType | None, start: int, end: int, terms: tuple[Term, ...] = ()) -> None:
+        if type_:
+            self.found.append(Mention(type_, self.text[start:end], start, terms))
+        self.rest = self.rest[:start] + "|" * (end - start) + self.rest[end:]
+
+    def take_all(self, pattern: re.Pattern[str], type_: MentionType | None) -> None:
+        for match in pattern.finditer(self.rest):
+            self.take(type_, match.start(), match.start() + len(match[0].rstrip()))
+
+    def take_labels(self, *, partial: bool) -> None:
+        """The longest names first, so that "gallbladder dissection" is not read as "gallbladder"."""
+        words = [word for word in WORD.finditer(self.rest) if word[0] not in SMALL_WORDS]
+        # A real word is no typo, however close it is to a label.
+        fits = [self.lexicon.knows(w[0] if _is_ordinary(w[0]) else self.lexicon.spelled(w[0])) for w in words]
+        for size in range(_LONGEST_NAME, 0, -1):
+            for first in range(len(words) - size + 1):
+                window = words[first : first + size]
+                start, end = window[0].start(), window[-1].end()
+                if not all(fits[first : first + size]) or re.search(r"[|,;?.]", self.rest[start:end]):
+                    continue
+                match = self.lexicon.match(self.rest[start:end])
+                if match.partial and (not partial or all(_is_ordinary(word[0]) for word in window)):
+                    continue
+                if match.terms:
+                    type_: MentionType = "kind" if match.terms[0].is_kind else "label" if match.is_known else "missing"
+                    self.take(type_, start, end, match.terms)
+
+    def take_unknown(self) -> None:
+        for word in WORD.finditer(self.rest):
+            if not _is_ordinary(word[0]) and not _is_ordinary_mistyped(word[0]):
+                self.take("unknown", *word.span())
+
+    def joined(self) -> tuple[Mention, ...]:
+        """In order, with "hook or scissors" as one mention, and "liver injury" as one thing that the case lacks."""
+        mentions: list[Mention] = []
+        for mention in sorted(self.found, key=lambda mention: mention.start):
+            if mentions:
+                last = mentions[-1]
+                types, between = {last.type, mention.type}, self.text[last.start + len(last.text) : mention.start]
+                text = last.text + between + mention.text
+                if types == {"label"} and EITHER.fullmatch(between):
+                    mentions[-1] = Mention("label", text, last.start, last.terms + mention.terms)
+                    continue
+                if "unknown" in types and types <= {"unknown", "missing", "label"} and between in (" ", "-"):
+                    mentions[-1] = Mention("unknown", text, last.start)
+                    continue
+            mentions.append(mention)
+        return tuple(mentions)
+
+
+@cache
+def _ordinary() -> frozenset[str]:
+    text = files("agent").joinpath("ordinary_words.txt").read_text(encoding="utf-8")
+    return frozenset(re.sub(r"#.*", "", text).split()) | SMALL_WORDS
+
+
+@cache
+def _ordinary_stems() -> frozenset[str]:
+    return frozenset(map(stem, _ordinary()))
+
+
+def _is_ordinary(word: str) -> bool:
+    return stem(word) in _ordinary_stems() or (word.endswith("ly") and word[:-2] in _ordinary())
+
+
+def _is_ordinary_mistyped(word: str) -> bool:
+    # A short word with a different letter is often another real word: "stent" is not "spent".
+    meant = respelled(word, _ordinary())
+    return meant != word and (len(word) > 6 or set(meant) == set(word))

@@ -1,0 +1,141 @@
+"""The verifier: do the calls measure what the question names, and does the answer say what they found?"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from agent.engines.base import Call
+from agent.reading import Mention, Reading, read
+from perception.evidence import TRIPLET
+from skills.actions import parse_action
+from skills.lexicon import Lexicon
+from skills.observation import Observation
+from skills.phrasing import listed, spoken
+from skills.times import amount
+from skills.words import stem, words
+
+_MARKUP = re.compile(r"</?(?:tool_call|tool_response|think|function)|^\s*[{\[]")
+_SAYS_UNKNOWN = re.compile(r"unavailable|not available|cannot|can't|unable|no label|no evidence|not (?:be )?analy|\?")
+_RANGE = re.compile(r" to | until |(?<=\d) and (?=\d+:)| ?[-\u2013] ?(?=\d)")
+_COUNTS = "zero one|once two|twice three four five six seven eight nine ten".split()
+
+
+@dataclass(frozen=True)
+class Objection:
+    reason: str
+    instead: Observation | None = None
+    """Set where trying again cannot help, because the evidence lacks what was asked about."""
+
+
+def arguments_of(calls: Sequence[Call]) -> Iterator[str]:
+    for call in calls:
+        for name, value in call.arguments.items():
+            if name != "what":
+                yield from (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
+
+
+def check_plan(reading: Reading, calls: Sequence[Call]) -> Objection | None:
+    """For a plan in the question's own words: it must account for everything that the question names."""
+    if calls[-1].skill == "decline":
+        named = reading.of("label") and not reading.of("unknown", "missing")
+        return (
+            Objection("The question is about labels that the evidence has.") if named and _is_factual(calls) else None
+        )
+    used = set(arguments_of(calls))
+    if lacking := [mention.text for mention in reading.of("missing", "unknown") if not _is_action(reading, mention)]:
+        return _lacks(reading.lexicon, lacking)
+    # Where nothing else is said about time, every skill looks at now anyway.
+    unused = [
+        m.text for m in reading.of("label", "missing", "time", "number") if m.text not in used and not _is_now(m, calls)
+    ]
+    if reading.of("negation") and not any(call.arguments.get("without") for call in calls):
+        unused.append(reading.of("negation")[0].text)
+    if unused:
+        return Objection(f"The plan leaves out {_quoted(unused)}.")
+    if len({repr(call) for call in calls}) < len(calls):
+        return Objection("The plan compares a thing with itself.")
+    return None
+
+
+def check_answer(
+    reading: Reading, calls: Sequence[Call], results: Sequence[Observation], text: str
+) -> Objection | None:
+    """For an answer that the model worded itself. The last of `results` is the one that it rests on."""
+    lexicon, basis = reading.lexicon, results[-1]
+    if not text.strip() or _MARKUP.search(text):
+        return Objection("The answer must be plain sentences.")
+    if basis.status != "answered":
+        return None  # The skill's own words are given, so the model's cannot turn "unknown" into "no".
+    asked_for = {term.name for phrase in arguments_of(calls) for term in lexicon.match(phrase).terms}
+    if swapped := [
+        m.text for m in reading.of("missing") if m.terms[0].name not in asked_for and not _is_action(reading, m)
+    ]:
+        return _lacks(lexicon, swapped)
+    said = read(text, lexicon)
+    observed = [read(result.statement, lexicon) for result in results]
+    values = [float(result.value) for result in results if result.unit and isinstance(result.value, int | float)]
+    figures = values + [figure for source in (*observed, reading) for m in source.mentions for figure, _ in _figures(m)]
+    if wrong := [m.text for m in said.of("time", "number") if not _agrees(m, figures)]:
+        return Objection(f"No result gives {_quoted(wrong)}. Quote figures as the results give them.")
+    known = {term.name for source in (*observed, reading) for mention in source.mentions for term in mention.terms}
+    known |= asked_for | {part for result in results for c in result.citations for part in c.label.split(",")}
+    if invented := [m.text for m in said.of("label", "missing") if m.terms and not known & {t.name for t in m.terms}]:
+        return Objection(f"No result mentions {_quoted(invented)}.")
+    if not states(basis, said):
+        return Objection(f"The answer must state this result, and start with Yes or No if it is one: {basis.text}")
+    return None
+
+
+def states(result: Observation, said: Reading) -> bool:
+    """Whether a text gives the result's value."""
+    value, text = result.value, said.question.lower()
+    if result.status != "answered":
+        return bool(_SAYS_UNKNOWN.search(text))
+    if isinstance(value, bool):
+        return bool(re.match(r"\W*yes\b" if value else r"\W*no\b", text))
+    if not value:
+        return bool(re.search(r"\b(?:no|none|not|never|nothing|zero|0|00:00)\b", text))
+    if isinstance(value, int | float):
+        spelled = result.unit == "count" and value < len(_COUNTS) and re.search(rf"\b(?:{_COUNTS[int(value)]})\b", text)
+        return bool(spelled) or any(abs(value - x) <= slack for m in said.mentions for x, slack in _figures(m))
+    stems = set(map(stem, words(text)))
+    named = {term.name for mention in said.of("label") for term in mention.terms}
+    labels = [value] if isinstance(value, str) else value[:6]
+    return all(label in named or set(map(stem, words(spoken(label)))) <= stems for label in labels)
+
+
+def _lacks(lexicon: Lexicon, phrases: Sequence[str]) -> Objection:
+    instead = Observation(lexicon.lacking(phrases[:4]), status="unavailable")
+    return Objection(f"The question is about {_quoted(phrases)}, which the evidence lacks.", instead)
+
+
+def _is_factual(calls: Sequence[Call]) -> bool:
+    return calls[-1].arguments["what"] == "not_in_video"
+
+
+def _is_action(reading: Reading, mention: Mention) -> bool:
+    """Verbs and targets are no labels by themselves, but name triplets."""
+    return TRIPLET in reading.lexicon.labels and parse_action(reading.lexicon, [mention.text]) is not None
+
+
+def _is_now(mention: Mention, calls: Sequence[Call]) -> bool:
+    last = calls[-1]
+    looks_at_now = last.skill in ("stage", "current_state", "recent_context") and set(last.arguments) <= {"what"}
+    return looks_at_now and bool(re.search(r"now|current|moment|present|this point", mention.text))
+
+
+def _figures(mention: Mention) -> Iterator[tuple[float, float]]:
+    """Each number, or time in seconds, with how far from it the true value may be after rounding."""
+    for part in _RANGE.split(mention.text):
+        if mention.type == "number" and (found := re.match(r"\d+(?:\.(\d+))?", part)):
+            yield float(found[0]), 0.51 * 10 ** -len(found[1] or "")
+        elif mention.type == "time" and (amount(part) or ":" in part):
+            yield amount(part), 30 if re.search(r"(?:min|minute|hour)s?$", part) else 1
+
+
+def _agrees(mention: Mention, figures: Sequence[float]) -> bool:
+    return all(any(abs(value - figure) <= slack for figure in figures) for value, slack in _figures(mention))
+
+
+def _quoted(phrases: Sequence[str]) -> str:
+    return listed([f"\u201c{phrase}\u201d" for phrase in phrases], limit=4)

@@ -1,0 +1,57 @@
+"""Reading boxes and masks, from whichever source decides each moment."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Row, null, select
+
+from memory_store import tables
+from memory_store.timeline import Lane
+from perception.evidence import Shape
+from perception.spans import Spans
+
+_c = tables.shapes.c
+_SEPARATE_QUERIES = 32
+
+
+def select_shapes(connection: Connection, lane: Lane, within: Spans, masks: bool) -> list[Shape]:
+    columns = _c.x1, _c.y1, _c.x2, _c.y2, _c.score, _c.track, _c.mask if masks else null(), _c.area
+    found = [
+        Shape(lane.task, lane.label, start, end, (x1, y1, x2, y2), *rest)
+        for wanted, rows in _rows(connection, lane, within, columns)
+        for start, end, x1, y1, x2, y2, *rest in rows
+        if start in wanted or wanted.within(start, end)
+    ]
+    return sorted(found, key=lambda shape: shape.start)
+
+
+def sum_areas(connection: Connection, lane: Lane, within: Spans) -> float:
+    total = 0.0
+    for wanted, rows in _rows(connection, lane, within, [_c.area]):
+        if rows:
+            starts, ends, areas = np.array(list(zip(*rows, strict=True)), float)
+            edges = np.array(list(wanted)).ravel()
+            # How much wanted time has passed at each edge, so that a difference gives a sample's overlap.
+            passed = np.concatenate([[0], np.cumsum(np.diff(edges) * (np.arange(len(edges) - 1) % 2 == 0))])
+            total += float(np.nansum(areas * (np.interp(ends, edges, passed) - np.interp(starts, edges, passed))))
+    return total
+
+
+def _rows(
+    connection: Connection, lane: Lane, within: Spans, columns: Sequence[Any]
+) -> Iterator[tuple[Spans, Sequence[Row[Any]]]]:
+    """For each source, the time that it decides, and (start, end, *columns) of at least the samples in it."""
+    for verdict in lane.verdicts:
+        wanted = verdict.present & within
+        own = _c.source_id == verdict.source.id, _c.task == lane.task, _c.label == lane.label
+        rows: list[Row[Any]] = []
+        done = -1.0
+        for start, end in wanted if len(wanted) <= _SEPARATE_QUERIES else [(wanted.start, wanted.end)]:
+            # A sample that starts before the window can still reach into it.
+            earlier = select(_c.start).where(*own, _c.start <= start).order_by(_c.start.desc()).limit(1)
+            first = max(connection.scalar(earlier) or 0, done)
+            query = select(_c.start, _c.end, *columns).where(*own, _c.start >= first, _c.start < end)
+            rows += connection.execute(query).all()
+            done = end
+        yield wanted, rows

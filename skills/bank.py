@@ -1,0 +1,19 @@
+"""Every skill, by name."""
+
+from skills.cohort import versus_other_cases
+from skills.compare import compare, count, rank
+from skills.decline import decline
+from skills.measure import measure
+from skills.perceive import actions, anatomy, events, instruments, stage
+from skills.skill import Skill
+from skills.spatial import spatial
+from skills.timeline import current_state, global_events, neighbour, phase_history, recent_context, summary
+
+BANK: dict[str, Skill] = {
+    skill.name: skill
+    for skill in (
+        *(instruments, anatomy, actions, events, stage),
+        *(current_state, recent_context, global_events, phase_history),
+        *(measure, count, compare, rank, neighbour, spatial, versus_other_cases, summary, decline),
+    )
+}

@@ -1,0 +1,168 @@
+"""Finds the labels that a phrase names, and never settles for the nearest one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET
+from perception.vocabulary import phrases
+from skills.observation import UnavailableError, UnclearError
+from skills.phrasing import names, spoken
+from skills.words import respelled, stem, words
+
+STEP = "step"
+_AUTHORITY = (DETECTION, PHASE, STEP, EVENT, SEGMENTATION)
+_NOUNS = {DETECTION: "instrument", SEGMENTATION: "structure", TRIPLET: "action"}
+
+
+def noun(task: str) -> str:
+    """What one label of the task is called."""
+    return _NOUNS.get(task, spoken(task))
+
+
+@dataclass(frozen=True)
+class Term:
+    """Something to ask about. It is present wherever any of its labels is; with none, the case does not know it."""
+
+    name: str
+    task: str = ""
+    labels: tuple[str, ...] = ()
+    is_kind: bool = False
+    """It stands for a whole task, as "instruments" does."""
+
+
+@dataclass(frozen=True)
+class Match:
+    terms: tuple[Term, ...] = ()
+    exact: bool = False
+    """The words were the very ones of a name, not just their stems."""
+    partial: bool = False
+    """The phrase is only a part of each term's name."""
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.terms and self.terms[0].labels)
+
+
+class _Entry:
+    def __init__(self, term: Term, spellings: Sequence[str]) -> None:
+        self.term = term
+        self.words = [frozenset(words(spelling)) for spelling in spellings]
+        self.stems = [frozenset(map(stem, spelling)) for spelling in self.words]
+        self.all_stems = frozenset().union(*self.stems)
+
+    def fit(self, said: frozenset[str], stems: frozenset[str]) -> int | None:
+        """How closely the phrase names this, from 0, or None if it does not."""
+        fits = (
+            said == self.words[0],
+            said in self.words,
+            stems == self.stems[0],
+            stems in self.stems,
+            stems <= self.all_stems and any(len(name) > 1 and name <= stems for name in self.stems),
+        )
+        return fits.index(True) if any(fits) else None
+
+
+class Lexicon:
+    """A case's labels, and the concepts that the shared vocabulary has but the case lacks."""
+
+    def __init__(self, labels: Mapping[str, Sequence[str]]) -> None:
+        self.labels = labels
+        synonyms, kinds = phrases("synonyms"), phrases("kinds")
+        terms = [Term(name, task, (name,)) for task in labels if task != TRIPLET for name in labels[task]]
+        for group, members in phrases("groups").items():
+            terms.append(Term(group, SEGMENTATION, tuple(m for m in members if m in labels.get(SEGMENTATION, ()))))
+        parts = {part for triplet in labels.get(TRIPLET, ()) for part in triplet.split(",")}
+        terms += map(Term, sorted({*synonyms, *parts, *phrases("verbs")} - {term.name for term in terms}))
+        spellings = synonyms | phrases("verbs")
+        self._entries = [_Entry(term, [term.name, *spellings.get(term.name, [])]) for term in terms]
+        self._kinds = {
+            frozenset(map(stem, words(name))): task
+            for task in {*kinds, *labels}
+            for name in [task, *kinds.get(task, [])]
+        }
+        self._words = {word for entry in self._entries for name in entry.words for word in name}
+        self._words |= {word for task, others in kinds.items() for word in words(" ".join([task, *others]))}
+        self._stems = set(map(stem, self._words)) | {part for kind in self._kinds for part in kind}
+
+    def spelled(self, word: str) -> str:
+        return word if stem(word) in self._stems else respelled(word, self._words)
+
+    def knows(self, word: str) -> bool:
+        return stem(word) in self._stems
+
+    def kind(self, task: str) -> Term:
+        # People say "step" and "phase" for whichever of the two a procedure is divided into.
+        if task in (PHASE, STEP) and task not in self.labels:
+            task = next((other for other in (PHASE, STEP) if other in self.labels), task)
+        return Term(noun(task), task, tuple(self.labels.get(task, ())), is_kind=True)
+
+    def match(self, phrase: str, prefer: Sequence[str] = ()) -> Match:
+        """What the phrase could name. Among equals, the tasks in `prefer` win."""
+        said = [self.spelled(word) for word in words(phrase)]
+        if task := self._kinds.get(frozenset(map(stem, said))):
+            return Match((self.kind(task),), exact=True)
+        if not said or (found := self._whole(said, self._entries, prefer)).terms:
+            return found if said else Match()
+        # "The clipping phase" is a phase, even where there is an event of that name.
+        for hint in (said[-1], said[0]):
+            if task := self._kinds.get(frozenset([stem(hint)])):
+                rest = [word for word in said if word != hint]
+                tasks = (PHASE, STEP) if task in (PHASE, STEP) else (task,)
+                entries = [entry for entry in self._entries if entry.term.task in tasks]
+                found = self._whole(rest, entries, [task])
+                own = [entry for entry in entries if entry.term.task == self.kind(task).task]
+                return found if found.terms else self._part(rest, own, enough=0)
+        return self._part(said, self._entries, enough=0.5)
+
+    def term(self, phrase: str, prefer: Sequence[str] = ()) -> Term:
+        """The one thing that the phrase names in this case."""
+        found = self.match(phrase, prefer)
+        if not found.is_known:
+            raise UnavailableError(self.lacking([phrase]))
+        if found.partial or len(found.terms) > 1:
+            options = names(dict.fromkeys(term.name for term in found.terms), "or")
+            raise UnclearError(f"By \u201c{phrase}\u201d, do you mean {options}?")
+        return found.terms[0]
+
+    def lacking(self, missing: Sequence[str]) -> str:
+        quoted = " or ".join(f"\u201c{phrase[:80]}\u201d" for phrase in missing)
+        known = names(f"{noun(task)}s" for task in self.labels) or "nothing"
+        return (
+            f"The evidence has no label for {quoted}, so I can neither confirm it nor rule it out. "
+            f"This case records a fixed list of {known}."
+        )
+
+    def _whole(self, said: Sequence[str], entries: Sequence[_Entry], prefer: Sequence[str]) -> Match:
+        key = frozenset(said), frozenset(map(stem, said))
+        order = [*prefer, *_AUTHORITY]
+        ranked = [
+            (
+                (not term.labels, term.task not in prefer, fit, order.index(term.task) if term.task in order else 99),
+                term,
+            )
+            for entry in entries
+            if (fit := entry.fit(*key)) is not None and (term := entry.term)
+        ]
+        # A concept that the case lacks, named word for word, beats a label that only shares its stem.
+        if any(rank[2] < 2 for rank, _ in ranked):
+            ranked = [(rank, term) for rank, term in ranked if rank[2] < 2]
+        best = min((rank for rank, _ in ranked), default=None)
+        return Match(tuple(term for rank, term in ranked if rank == best), exact=best is not None and best[2] < 2)
+
+    @staticmethod
+    def _part(said: Sequence[str], entries: Sequence[_Entry], enough: float) -> Match:
+        """Labels whose name holds the phrase. One counts as named if it is alone and `enough` of it was said."""
+        stems = frozenset(map(stem, said))
+        found = [entry for entry in entries if entry.term.labels and stems and stems <= entry.stems[0]]
+        named = len(found) == 1 and len(stems) > enough * len(found[0].stems[0])
+        return Match(tuple(entry.term for entry in found), partial=not named)
+
+
+def lexicon_for(labels: Mapping[str, Sequence[str]]) -> Lexicon:
+    return _cached(tuple((task, tuple(found)) for task, found in labels.items()))
+
+
+@lru_cache(maxsize=32)
+def _cached(labels: tuple[tuple[str, tuple[str, ...]], ...]) -> Lexicon:
+    return Lexicon(dict(labels))

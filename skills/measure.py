@@ -1,0 +1,129 @@
+"""Measuring labels over time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
+
+from perception.evidence import PHASE
+from perception.spans import Spans
+from skills.caveats import caveats, require_coverage
+from skills.lexicon import STEP
+from skills.observation import Observation, UnclearError
+from skills.phrasing import clock, counted, length, number, sentence, when
+from skills.query import Query, select
+from skills.selection import Selection, title
+from skills.skill import Role, skill
+from skills.view import INSTANT, CaseView
+
+Measure = Literal["duration", "first", "last", "episodes", "share", "exists", "longest_stretch"]
+
+
+@skill(
+    duration=Role.NUMBER,
+    first=Role.TIME,
+    last=Role.TIME,
+    episodes=Role.NUMBER,
+    share=Role.NUMBER,
+    longest_stretch=Role.NUMBER,
+)
+def measure(view: CaseView, what: Measure, query: Query) -> Observation:
+    """Measure when labels are present together: total `duration`, `first` start, `last` end, number of `episodes`,
+    `share` of the time, whether it `exists` at all, or its `longest_stretch`. With no label, the recording itself.
+    """
+    if not query.of and query.during and not query.without:
+        query = query.model_copy(update={"of": [query.during], "during": None})
+    if not query.of and not query.without and what in ("exists", "episodes"):
+        raise UnclearError("What should I look for?")
+    return measured(what, select(view, query))
+
+
+def measured(what: Measure, found: Selection) -> Observation:
+    if not found.present or what not in ("exists", "first", "last"):
+        require_coverage(found, total=bool(found.present))
+    result = _MEASURES[what](found) if found.present else _absent(what, found)
+    citations = result.citations or found.cite()
+    return replace(result, citations=citations, caveats=caveats(found, citations))
+
+
+def _absent(what: Measure, found: Selection) -> Observation:
+    text = f"{found.subject} {'not' if found.is_moment else 'never'} {found.state}"
+    if what in ("exists", "first", "last"):
+        return Observation(f"No, {text}." if what == "exists" else sentence(text), False)
+    return Observation(
+        sentence(text), 0, "count" if what == "episodes" else "percent" if what == "share" else "seconds"
+    )
+
+
+def _is_period(found: Selection) -> bool:
+    return len(found.terms) == 1 and found.terms[0].task in (PHASE, STEP) and not found.without
+
+
+def _exists(found: Selection) -> Observation:
+    times = "" if found.is_moment else f" ({when(found.present)})"
+    return Observation(f"Yes, {found.subject} {found.state}{times}.", True)
+
+
+def _duration(found: Selection) -> Observation:
+    if found.is_moment:
+        raise UnclearError("A moment has no duration. Do you mean the time before it, or after it?")
+    seconds = found.present.duration
+    if _is_period(found):
+        text = f"{title(found.terms[0])} took {length(seconds)}{found.where}"
+    else:
+        text = f"{found.subject} {found.state} for {length(seconds)}"
+    return Observation(sentence(f"{text} ({when(found.present)})"), number(seconds), "seconds")
+
+
+def _first(found: Selection) -> Observation:
+    start = found.present.start
+    lead = (
+        f"{title(found.terms[0])} started{found.where}" if _is_period(found) else f"{found.subject} first {found.state}"
+    )
+    more = f", the first of {len(found.present)} episodes" if len(found.present) > 1 else ""
+    cited = found.cite(within=Spans(list(found.present)[:1]))
+    return Observation(
+        sentence(f"{lead} at {clock(start)}{more}"), number(start), "seconds", citations=cited, moment=start
+    )
+
+
+def _last(found: Selection) -> Observation:
+    end, view = found.present.end, found.view
+    cut_short = view.now <= end and view.now < view.timeline.duration
+    if cut_short:
+        text = f"{found.subject} still {found.state}, at {clock(end)}"
+    elif _is_period(found):
+        text = f"{title(found.terms[0])} ended{found.where} at {clock(end)}"
+    else:
+        text = f"{found.subject} last {found.state} until {clock(end)}"
+    cited = found.cite(within=Spans(list(found.present)[-1:]))
+    return Observation(sentence(text), number(end), "seconds", citations=cited, moment=end - INSTANT)
+
+
+def _episodes(found: Selection) -> Observation:
+    count = len(found.present)
+    text = f"{found.subject} {found.state} in {counted(count, 'episode')} ({when(found.present)})"
+    return Observation(sentence(text), count, "count")
+
+
+def _share(found: Selection) -> Observation:
+    part, whole = found.present.duration, found.scope.duration
+    percent = 100 * part / whole
+    text = f"{found.subject} {found.state} for {percent:.1f}% of the time ({length(part)} of {length(whole)})"
+    return Observation(sentence(text), number(percent), "percent")
+
+
+def _longest_stretch(found: Selection) -> Observation:
+    run = Spans([max(found.present, key=lambda run: run[1] - run[0])])
+    text = f"{found.subject} {found.state} for at most {length(run.duration)} at a stretch ({when(run)})"
+    return Observation(sentence(text), number(run.duration), "seconds", citations=found.cite(within=run))
+
+
+_MEASURES: dict[Measure, Callable[[Selection], Observation]] = {
+    "duration": _duration,
+    "first": _first,
+    "last": _last,
+    "episodes": _episodes,
+    "share": _share,
+    "exists": _exists,
+    "longest_stretch": _longest_stretch,
+}

@@ -1,0 +1,86 @@
+"""The five perception skills: what each task sees at a moment, in a window or beside other labels."""
+
+from dataclasses import replace
+from typing import Literal
+
+from perception.evidence import DETECTION, EVENT, SEGMENTATION, TRIPLET
+from skills.actions import INSTRUMENT, TARGET, VERB, action_term, parse_action
+from skills.inventory import take_inventory
+from skills.lexicon import Term
+from skills.observation import Observation, UnavailableError
+from skills.phrasing import length, listed, names, spoken
+from skills.query import Query, resolve, scoped, select
+from skills.skill import Role, skill
+from skills.view import CaseView
+
+
+@skill()
+def instruments(view: CaseView, query: Query) -> Observation:
+    """List the instruments that are in view."""
+    if query.of and (parts := parse_action(view.lexicon, query.of)) and {VERB, TARGET} & set(parts):
+        if TRIPLET in view.lexicon.labels and INSTRUMENT not in parts and not query.of[0].endswith("ion"):
+            return _actions(view, "actors", query)  # The instrument that clips is not every one in view meanwhile.
+    return _listing(view, query, view.lexicon.kind(DETECTION))
+
+
+@skill()
+def anatomy(view: CaseView, query: Query) -> Observation:
+    """List the anatomical structures that are in view."""
+    masks = view.lexicon.kind(SEGMENTATION)
+    tools = {"instrument", *view.lexicon.kind(DETECTION).labels, "grasper", "hook"}
+    return _listing(view, query, replace(masks, labels=tuple(label for label in masks.labels if label not in tools)))
+
+
+@skill()
+def events(view: CaseView, query: Query) -> Observation:
+    """List the key events that occur."""
+    return _listing(view, query, view.lexicon.kind(EVENT))
+
+
+@skill(phase=Role.LABEL, step=Role.LABEL)
+def stage(view: CaseView, what: Literal["phase", "step"], query: Query) -> Observation:
+    """Name the `phase` or `step` at a moment (now, by default), or the one in which most of a selection falls."""
+    if not query.model_dump(exclude_defaults=True):
+        query = Query(at="now")
+    base = scoped(view, query, moment=True).having(resolve(view, query.of))
+    inventory = take_inventory(base, kind := view.lexicon.kind(what))
+    if not inventory.found:
+        raise UnavailableError(f"The evidence shows no {kind.name}{inventory.where}.")
+    main, *others = sorted(inventory.found, key=lambda label: -inventory.found[label].duration)
+    text = f"the {kind.name}{inventory.where} was {'mostly ' * bool(others)}{spoken(main)}"
+    if others:
+        text += f" ({length(inventory.found[main].duration)}), and also {names(others)}"
+    return inventory.observation(text, main)
+
+
+@skill()
+def actions(view: CaseView, what: Literal["actions", "verbs", "targets", "actors"], query: Query) -> Observation:
+    """List what instruments do: whole `actions`, or only their `verbs`, `targets` or `actors` (the instruments).
+    `of` narrows them by any part, such as ['hook'] or ['clip', 'cystic_duct'].
+    """
+    return _actions(view, what, query)
+
+
+def _actions(view: CaseView, what: str, query: Query) -> Observation:
+    kind = view.lexicon.kind(TRIPLET)
+    parts = parse_action(view.lexicon, query.of)
+    if parts:
+        kind = replace(kind, labels=action_term(view.lexicon, parts).labels)
+        query = query.model_copy(update={"of": []})
+    inventory = take_inventory(select(view, query), kind)
+    triplets = sorted(inventory.found, key=lambda label: -inventory.found[label].duration)
+    value = triplets
+    if what != "actions":
+        place = {"actors": INSTRUMENT, "verbs": VERB, "targets": TARGET}[what]
+        value = [part for part in dict.fromkeys(t.split(",")[place] for t in triplets) if not part.startswith("null_")]
+    about = f" involving {names(parts.values())}" if parts else ""
+    shown = listed([f"\u201c{spoken(triplet)}\u201d" for triplet in triplets], limit=6) or "none"
+    lead = f"the {what} were {names(value)}, in these " if value and what != "actions" else ""
+    return inventory.observation(f"{lead}actions{about}{inventory.where}: {shown}", value)
+
+
+def _listing(view: CaseView, query: Query, kind: Term) -> Observation:
+    inventory = take_inventory(select(view, query), kind)
+    labels = list(inventory.found)
+    text = f"{kind.name}s{inventory.where}: {names(labels)}" if labels else f"no {kind.name} was seen{inventory.where}"
+    return inventory.observation(text, labels)

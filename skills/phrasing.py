@@ -1,0 +1,60 @@
+"""Times, labels and lists, as answers say them."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from perception.spans import Spans
+
+_LISTED_SPANS = 3
+_LISTED_NAMES = 15
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds + 0.01), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute:02}:{second:02}"
+
+
+def length(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    parts = [f"{amount} {unit}" for amount, unit in ((hours, "h"), (minute, "min"), (second, "s")) if amount]
+    return " ".join(parts) or f"{round(seconds, 1):g} s"
+
+
+def number(value: float) -> float:
+    """Two decimals at most, and none for a whole number."""
+    rounded = round(value, 2)
+    return int(rounded) if rounded == int(rounded) else rounded
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def spoken(label: str) -> str:
+    """`hook,dissect,gallbladder` is said as "hook: dissect gallbladder"."""
+    first, *rest = (
+        part.replace("_", " ") for part in label.split(",") if not part.startswith("null_") or "," not in label
+    )
+    return f"{first}: {' '.join(rest) or 'idle'}" if "," in label else first
+
+
+def listed(items: Sequence[str], last: str = "and", limit: int = _LISTED_NAMES) -> str:
+    if len(items) > limit:
+        items = [*items[:limit], f"{len(items) - limit} more"]
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def names(labels: Iterable[str], last: str = "and") -> str:
+    return listed([spoken(label) for label in labels], last)
+
+
+def when(spans: Spans) -> str:
+    shown = [f"{clock(start)} to {clock(end)}" for start, end in islice(spans, _LISTED_SPANS)]
+    omitted = len(spans) - len(shown)
+    return listed([*shown, f"{omitted} more, until {clock(spans.end)}"] if omitted else shown)
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
