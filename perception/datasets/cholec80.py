@@ -18,8 +18,9 @@ from perception.datasets.files import (
     read_text,
 )
 from perception.datasets.geometry import BACKGROUND, Palette, fractional_box
+from perception.datasets.row import Row
 from perception.datasets.sample import Flags, LabelledBox, Sample
-from perception.datasets.table import Row, Table
+from perception.datasets.table import Table
 from perception.evidence import DETECTION, PHASE
 from perception.vocabulary import canonical
 

@@ -34,7 +34,7 @@ class CholecT45(CutFromCholec80):
     @cached_property
     def triplets(self) -> tuple[str, ...]:
         path = self.root / "dict" / "triplet.txt"
-        names = []
+        names: list[str] = []
         for line, text in enumerate(read_text(path).splitlines(), 1):
             if text.strip():
                 number, _, name = text.partition(":")
@@ -45,6 +45,9 @@ class CholecT45(CutFromCholec80):
 
     def videos(self) -> list[str]:
         return [path.stem for path in find(self.root, self.markers[0])]
+
+    def may_have_pixels(self, video: str) -> bool:
+        return (self.root / "data" / video).is_dir()
 
     def samples(self, video: str) -> list[Sample]:
         [path, *_] = find(self.root, f"triplet/{video}.txt")

@@ -13,8 +13,8 @@ from pycocotools import mask as coco_mask
 from perception import masks
 from perception.datasets.files import entry, read_json
 from perception.datasets.geometry import BACKGROUND, fractional_box
+from perception.datasets.names import label_name
 from perception.datasets.sample import IGNORE, LabelledBox, Mask
-from perception.vocabulary import canonical
 
 MAX_SIDE = 16_384
 
@@ -49,15 +49,17 @@ class CocoFile:
 
     def names(self, key: str) -> dict[int, str]:
         with entry(self.path, key):
-            return {category["id"]: canonical(category["name"]) for category in self.document.get(key, ())}
+            return {category["id"]: label_name(category["name"]) for category in self.document.get(key, ())}
 
     def label(self, annotation: dict[str, Any]) -> str:
         return self.categories[annotation["category_id"]]
 
     def boxes(self, image: CocoImage, labels: Sequence[str]) -> tuple[LabelledBox, ...]:
         with entry(self.path, f"image {image.name}"):
-            size = image.record["width"], image.record["height"]
-            drawn = [(self.label(item), item["bbox"]) for item in image.annotations if self.label(item) in labels]
+            size = float(image.record["width"]), float(image.record["height"])
+            drawn = [
+                (self.label(item), map(float, item["bbox"])) for item in image.annotations if self.label(item) in labels
+            ]
             return tuple(LabelledBox(name, fractional_box(x, y, x + w, y + h, *size)) for name, (x, y, w, h) in drawn)
 
     def mask(self, image: CocoImage, labels: Sequence[str]) -> Mask:

@@ -1,6 +1,5 @@
 """What every reader provides."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import lru_cache
@@ -8,10 +7,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from perception.datasets.files import find
+from perception.datasets.names import match_names
 from perception.datasets.sample import Flags, Sample
 from perception.datasets.timeline import evidence_from_samples, flags_by_second
-from perception.errors import InputError
+from perception.errors import InputError, TooLargeError
 from perception.evidence import Evidence
+
+MAX_LABELS = 1000
 
 
 class Dataset(ABC):
@@ -91,22 +93,6 @@ class IntervalDataset(Dataset):
         return [self._sample(video, time=time, labels=labels, footage=footage) for time, labels in seconds]
 
 
-def name_key(name: str) -> str:
-    """Equal for names that differ only in case, punctuation, zero padding, file type or the word for video."""
-    plain = re.sub(r"\.(mp4|avi|mov|mkv|webm|mpg|m4v)$", "", name.strip().lower())
-    words = [word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", plain)]
-    return " ".join(words[1:] if len(words) > 1 and words[0] in ("video", "vid", "v") else words)
-
-
-def match_names(typed: str, names: list[str]) -> list[str]:
-    key = name_key(typed)
-    return (
-        [name for name in names if name == typed]
-        or [name for name in names if name_key(name) == key]
-        or [name for name in names if key.isdecimal() and name_key(name).split()[-1:] == [key]]
-    )
-
-
 def flags_of(labels: Iterable[str], present: Iterable[str]) -> Flags:
     """Marks `present` among `labels` and the rest as absent. Equal rows share one mapping, to keep videos small."""
     return _shared_flags(tuple(labels), frozenset(present))
@@ -114,4 +100,6 @@ def flags_of(labels: Iterable[str], present: Iterable[str]) -> Flags:
 
 @lru_cache(maxsize=4096)
 def _shared_flags(labels: tuple[str, ...], present: frozenset[str]) -> Flags:
+    if len(labels) > MAX_LABELS:
+        raise TooLargeError(f"A task has {len(labels)} labels, from {labels[0]!r} on. The limit is {MAX_LABELS}.")
     return {label: label in present for label in labels}

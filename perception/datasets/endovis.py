@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from perception.datasets.dataset import Dataset
 from perception.datasets.files import entry, find, find_images, natural_order, read_json
 from perception.datasets.geometry import BACKGROUND, Palette, mask_values
+from perception.datasets.names import label_name
 from perception.datasets.sample import Mask, Sample
 from perception.errors import InputError
-from perception.vocabulary import canonical
 
 TYPES_2017 = (
     "bipolar_forceps",
@@ -61,7 +61,7 @@ class EndoVis2017(_EndoVis):
 def _merge_types(parts: list[Path]) -> NDArray[np.uint8]:
     layers = []
     for path in parts:
-        name = canonical(path.parent.name)
+        name = label_name(path.parent.name)
         index = next((n for n, kind in enumerate([*TYPES_2017, "other"], 1) if kind in name), None)
         if index is None:
             raise InputError(f"{path.parent} is not named after a known instrument type.")
@@ -91,7 +91,7 @@ class EndoVis2018(_EndoVis):
         document = read_json(path)
         with entry(path, "classes"):
             names = {
-                int.from_bytes(item["color"][:3]): canonical(item["name"]) if item["classid"] else BACKGROUND
+                int.from_bytes(item["color"][:3]): label_name(item["name"]) if item["classid"] else BACKGROUND
                 for item in (document["classes"] if isinstance(document, dict) else document)
             }
         return Palette(names, ignore=(), colour=True)

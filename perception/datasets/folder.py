@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from perception.datasets.dataset import Dataset, match_names
+from perception.datasets.dataset import Dataset
 from perception.datasets.files import find
 from perception.datasets.formats import reader_named, recognise
+from perception.datasets.names import match_names
 from perception.datasets.sample import LabelSequence, Sample
 from perception.datasets.splits import operation_key, parse_split, read_splits, split_by_seed
 from perception.errors import InputError
@@ -28,7 +29,9 @@ class DataFolder:
         if not self._datasets:
             raise InputError(f"{self.root} holds no dataset in a known layout; docs/datasets.md lists them.")
         self._seed = seed
-        splits = splits or next(iter(find(self.root, "splits.csv")), None)
+        # One dataset of a larger folder keeps that folder's splits.
+        above = [self.root.absolute().parent] if self[self.names[0]].root == self.root else []
+        splits = splits or next((path for folder in (self.root, *above) for path in find(folder, "splits.csv")), None)
         self._listed = read_splits(splits, self._operation) if splits else {}
         self._drawn: dict[str, str] = {}
 

@@ -36,7 +36,7 @@ READERS: tuple[type[Dataset], ...] = (
     AutoLaparo,
     SarRarp50,
 )
-PLAIN_READERS = (Plain, Coco, Masks, Frames, Intervals)
+PLAIN_READERS: tuple[type[Dataset], ...] = (Plain, Coco, Masks, Frames, Intervals)
 FORMATS = tuple(reader.format for reader in (*READERS, *PLAIN_READERS))
 
 
@@ -63,7 +63,8 @@ def recognise(folder: Path) -> Dataset | None:
     """The dataset in a folder, known by the folder's name or else by the files in it."""
     if reader := reader_named(folder.name):
         return reader(folder)
-    return next((reader(folder) for reader in (*READERS, Plain) if reader.recognises(folder)), None)
+    public = next((reader(folder) for reader in READERS if reader.recognises(folder)), None)
+    return public or (Plain(folder) if Plain.recognises(folder) else None)
 
 
 def open_dataset(format: str, root: Path) -> Dataset:

@@ -13,7 +13,6 @@ from perception.datasets.sample import IGNORE, Mask
 from perception.datasets.table import Table
 from perception.errors import InputError
 from perception.evidence import Box
-from perception.vocabulary import canonical
 
 BACKGROUND = "background"
 
@@ -66,7 +65,7 @@ def read_classes(path: Path) -> dict[int, str]:
     for row in Table(path, ["value", "name"], header=False, rest=True):
         if (value := row.integer("value")) in names:
             raise row.error(f"value {value} is listed twice.")
-        names[value] = canonical(row.text("name"))
+        names[value] = row.label("name")
     return {0: BACKGROUND} | {value: name for value, name in names.items() if name not in ("ignore", "void")}
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from perception.datasets.dataset import IntervalDataset, flags_of
 from perception.datasets.files import entry, find, find_footage, read_json
+from perception.datasets.names import label_name
 from perception.datasets.sample import STEP
 from perception.datasets.table import Table
 from perception.datasets.timeline import Timeline, checked_span
 from perception.evidence import EVENT, PHASE, Evidence, Finding
 from perception.spans import Spans
-from perception.vocabulary import canonical
 
 OUT_OF_BODY, ADVERSE_EVENT = OVERLAYS = ("out_of_body", "adverse_event")
 """Listed among the phases, but they run at the same time as the real ones."""
@@ -52,11 +52,11 @@ class MultiBypass140(IntervalDataset):
 
     def _listed(self, task: str) -> list[str]:
         rows = (row for path in find(self.root, f"tables/{task}.csv") for row in Table(path, ["id", "name"]))
-        return [name for row in rows if (name := _name(row.text("name"))) not in OVERLAYS]
+        return [name for row in rows if (name := _name(row.label("name"))) not in OVERLAYS]
 
 
 def _name(text: str) -> str:
-    return re.sub(r"^s\d+_", "", canonical(text))
+    return re.sub(r"^s\d+_", "", label_name(text))
 
 
 def _findings(path: Path) -> list[Finding]:

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from perception.datasets.dataset import IntervalDataset, flags_of
 from perception.datasets.files import find, find_footage, last_number
+from perception.datasets.row import Row
 from perception.datasets.sample import STEP, Flags
-from perception.datasets.table import Row, Table
+from perception.datasets.table import Table
 from perception.datasets.timeline import Timeline
 from perception.evidence import DETECTION, EVENT, Evidence
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from perception.datasets.dataset import name_key
+from perception.datasets.names import name_key
 from perception.datasets.table import Table
 from perception.errors import InputError
 

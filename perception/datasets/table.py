@@ -2,19 +2,16 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from perception.datasets.files import entry, malformed, read_text
+from perception.datasets.files import malformed, read_text
+from perception.datasets.row import GROUPED, NUMBER, Row
 from perception.errors import InputError
-from perception.vocabulary import canonical
 
 T = TypeVar("T")
 
@@ -23,10 +20,6 @@ MAX_FRAME = 10_000_000
 TITLE_LINES = 50
 """How far down the header, or a headerless file's first row, may be."""
 
-_FLAGS = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
-_BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null"})
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
-_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _SECONDS_SUFFIX = re.compile(r"_(s|sec|secs|seconds)$")
 
 
@@ -34,80 +27,9 @@ def _key(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
 
 
-def _flag(text: str) -> bool | None:
-    return _FLAGS.get(re.sub(r"[.,]0+$", "", text.lower()))
-
-
-def is_flag(text: str) -> bool:
-    return _flag(text) is not None
-
-
-@dataclass(slots=True)
-class Row:
-    table: "Table"
-    line: int
-    cells: list[str]
-
-    def error(self, problem: str) -> InputError:
-        return malformed(self.table.path, self.line, problem)
-
-    def blamed(self) -> AbstractContextManager[None]:
-        """Report a `ValueError` as this row's fault."""
-        return entry(self.table.path, f"line {self.line}")
-
-    def get(self, column: str) -> str:
-        """The cell's text; empty if the column or its value is missing."""
-        index = self.table.columns.get(column)
-        text = self.cells[index].strip() if index is not None and index < len(self.cells) else ""
-        return "" if text.lower() in _BLANKS else text
-
-    def text(self, column: str) -> str:
-        if text := self.get(column):
-            return text
-        raise self.error(f"{column} is empty.")
-
-    def choice(self, column: str, names: tuple[str, ...], first: int = 0) -> str:
-        """One of `names`, given in any spelling or by its number, counted from `first`."""
-        text = self.text(column)
-        name = {str(number): name for number, name in enumerate(names, first)}.get(text) or canonical(text)
-        if name not in names:
-            raise self.error(f"{column} is {text!r}, not one of {', '.join(names)}.")
-        return name
-
-    def flag(self, column: str) -> bool:
-        text = self.text(column)
-        if (flag := _flag(text)) is None:
-            raise self.error(f"{column} is {text!r}, not 1 or 0.")
-        return flag
-
-    def number(self, column: str) -> float:
-        text = self.text(column)
-        grouped = _GROUPED.fullmatch(text)
-        if grouped and grouped[1] != self.table.decimal_mark:
-            raise self.error(f"{column} is {text!r}, which is ambiguous. Write it without a thousands separator.")
-        try:
-            number = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            number = math.nan
-        if not math.isfinite(number):
-            raise self.error(f"{column} is {text!r}, not a number.")
-        return number
-
-    def integer(self, column: str) -> int:
-        text = self.text(column)
-        if text.isdecimal() and len(text) < 19:
-            return int(text)
-        if _GROUPED.fullmatch(text) or not (number := self.number(column)).is_integer():
-            raise self.error(f"{column} is {text!r}, not a plain whole number.")
-        return int(number)
-
-    def seconds(self, column: str) -> float:
-        """A time, as seconds, `mm:ss` or `h:mm:ss`."""
-        if clock := _CLOCK.fullmatch(self.text(column)):
-            return float(clock[1] or 0) * 3600 + float(clock[2]) * 60 + float(clock[3].replace(",", "."))
-        if (seconds := self.number(column)) < 0:
-            raise self.error(f"{column} is negative.")
-        return seconds
+def _is_comment(cells: list[str]) -> bool:
+    """Unlike a row that starts with `#12` or `#REF!`."""
+    return cells[0].startswith("#") and (cells[0][1:2] in ("", " ") or len(cells) == 1)
 
 
 class Table:
@@ -130,6 +52,8 @@ class Table:
     ) -> None:
         self.path = path
         self._text = read_text(path, errors)
+        if not self._text.strip():
+            raise InputError(f"{path} is empty.")
         self._aliases = aliases or {}
         self._rest = len(required) - 1 if rest else None
         self._separator, self.header_line, cells = self._locate(required, header)
@@ -143,11 +67,12 @@ class Table:
 
     def __iter__(self) -> Iterator[Row]:
         for line, cells in self._records(self._separator):
-            if line < self.header_line or cells == self._header or cells[0].startswith("#"):
+            if line < self.header_line or cells == self._header or _is_comment(cells):
                 continue
             if self._rest is not None:
                 cells[self._rest :] = [self._separator.join(cells[self._rest :]).strip(self._separator)]
-            if len(cells) > self._width and "".join(cells[self._width :]).strip():
+            # A note under an empty heading is harmless, but an unquoted separator has shifted the row's values.
+            if len(cells) != len(self._header or ()) and "".join(cells[self._width :]).strip():
                 raise malformed(self.path, line, f"{len(cells)} values for {self._width} columns.")
             yield Row(self, line, cells)
 
@@ -172,7 +97,7 @@ class Table:
     def decimal_mark(self) -> str | None:
         """What the file's unambiguous numbers use. Without any, a point, unless the separator hints at a comma."""
         numbers = (re.fullmatch(r"-?\d+([.,])\d+", cell.strip()) for row in self for cell in row.cells)
-        marks = (number[1] for number in numbers if number and not _GROUPED.fullmatch(number[0]))
+        marks = (number[1] for number in numbers if number and not GROUPED.fullmatch(number[0]))
         return next(marks, None if self._separator == ";" else ".")
 
     def _name(self, heading: str) -> str:
@@ -199,7 +124,7 @@ class Table:
                     missing = [name for name in required if name not in names]
                 else:
                     missing = list(
-                        required[len(cells) :] if re.fullmatch(r"-?\d+(\.0+)?", cells[0].strip()) else required
+                        required[len(cells) :] if any(NUMBER.fullmatch(cell.strip()) for cell in cells) else required
                     )
                 if not missing:
                     return separator, line, cells

@@ -115,6 +115,10 @@ def _spans_of(samples: Sequence[Sample]) -> Iterator[tuple[Sample, float, float]
     for sample in samples:
         if sample.time is None:
             raise InputError(f"{sample.dataset} gives no times for {sample.video}, so it cannot make a timeline.")
+        if sample.time > MAX_SECONDS:
+            raise InputError(
+                f"{sample.video} has a frame at {sample.time:.0f} s, past the limit of 7 days. Check its fps."
+            )
         moments[sample.time].append(sample)
     times = [-math.inf, *sorted(moments), math.inf]
     for before, time, after in zip(times, times[1:], times[2:], strict=False):

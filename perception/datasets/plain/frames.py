@@ -6,16 +6,17 @@ from pathlib import Path
 
 from perception.datasets.cholec80 import INSTRUMENTS
 from perception.datasets.dataset import flags_of
-from perception.datasets.files import existing, malformed
-from perception.datasets.plain.layout import EXCLUSIVE_TASKS, FrameLayout, task_name
+from perception.datasets.files import entry, existing, malformed
+from perception.datasets.names import label_name
+from perception.datasets.plain.layout import EXCLUSIVE_TASKS, KNOWN_TASKS, FrameLayout, task_name
 from perception.datasets.plain.tables import ALIASES, FRAME_KEYS, has_column, holds_frames, tables_in
+from perception.datasets.row import Row, is_flag
 from perception.datasets.sample import Flags, Sample
-from perception.datasets.table import Row, Table, is_flag
+from perception.datasets.table import Table
 from perception.datasets.timeline import checked_span
 from perception.evidence import DETECTION, EVENT, TRIPLET
 from perception.vocabulary import canonical
 
-_LISTING_TASKS = (*EXCLUSIVE_TASKS, DETECTION, EVENT, TRIPLET)
 _NOT_LABELS = {*FRAME_KEYS, "video", "id", "index", "split", "fold"}
 
 
@@ -32,7 +33,7 @@ class Frames(FrameLayout):
         table = Table(path, [next((key for key in FRAME_KEYS if has_column(path, key)), "time")], aliases=ALIASES)
         rows = list(table)
         columns = _Columns(table, rows)
-        unnamed = self.name if path.stem.lower() in ("frames", "labels") else path.stem
+        unnamed = self.video_of(path)
         footage: dict[str, Path | None] = {}
         samples = []
         for row in rows:
@@ -70,11 +71,12 @@ class _Columns:
                 continue
             task, colon, label = heading.partition(":")
             if colon:
-                self._flags[column] = task_name(task), canonical(label)
-            elif task_name(heading) in _LISTING_TASKS:
+                with entry(table.path, f"line {table.header_line}"):
+                    self._flags[column] = task_name(label_name(task)), label_name(label)
+            elif task_name(heading) in KNOWN_TASKS:
                 self._lists[column] = task_name(heading), sorted({name for row in rows for name in _names(row, column)})
             elif any(is_flag(row.get(column)) for row in rows):
-                self._flags[column] = DETECTION if canonical(heading) in INSTRUMENTS else EVENT, canonical(heading)
+                self._flags[column] = DETECTION if canonical(heading) in INSTRUMENTS else EVENT, label_name(heading)
         if not (self._flags or self._lists):
             raise malformed(table.path, table.header_line, "no column holds labels, such as phase or event:bleeding.")
 
@@ -91,4 +93,7 @@ class _Columns:
 
 def _names(row: Row, column: str) -> list[str]:
     separators = r"[;|+]" if task_name(column) in (TRIPLET, *EXCLUSIVE_TASKS) else r"[;|+,]"
-    return [name for part in re.split(separators, row.get(column)) if (name := canonical(part)) not in ("", "none")]
+    with row.blamed():
+        return [
+            label_name(part) for part in re.split(separators, row.get(column)) if canonical(part) not in ("", "none")
+        ]

@@ -9,10 +9,10 @@ from perception.datasets.dataset import IntervalDataset, flags_of
 from perception.datasets.files import natural_order
 from perception.datasets.plain.layout import EXCLUSIVE_TASKS, PlainLayout, task_name
 from perception.datasets.plain.tables import ALIASES, holds_intervals, tables_in
-from perception.datasets.table import Row, Table
+from perception.datasets.row import Row
+from perception.datasets.table import Table
 from perception.datasets.timeline import Timeline, checked_span
 from perception.evidence import Evidence
-from perception.vocabulary import canonical
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Intervals(PlainLayout, IntervalDataset):
         videos: dict[str, list[_Interval]] = defaultdict(list)
         for path in self.label_files():
             table = Table(path, ["task", "label", "start", "end"], aliases=ALIASES)
-            unnamed = self.name if path.stem.lower() in ("intervals", "labels") else path.stem
+            unnamed = self.video_of(path)
             for row in table:
                 videos[row.text("video") if "video" in table.columns else unnamed].append(_interval(row))
         return videos
@@ -68,9 +68,7 @@ class Intervals(PlainLayout, IntervalDataset):
 
 
 def _interval(row: Row) -> _Interval:
-    task, label = task_name(row.text("task")), canonical(row.text("label"))
-    if not (task and label):
-        raise row.error("task and label need letters or digits.")
+    task, label = task_name(row.label("task")), row.label("label")
     start, end = row.seconds("start"), row.seconds("end")
     with row.blamed():
         checked_span(start, end)

@@ -18,6 +18,8 @@ from perception.vocabulary import canonical, canonical_procedure
 
 EXCLUSIVE_TASKS = (PHASE, STEP)
 """Tasks with one label at a time, so that naming one rules out the others."""
+KNOWN_TASKS = (*EXCLUSIVE_TASKS, DETECTION, EVENT, TRIPLET)
+_GENERIC_NAMES = ("labels", "frames", "intervals", "annotations", "corrections")
 _TASK_NAMES = {"tool": DETECTION, "instrument": DETECTION, "key_event": EVENT}
 
 
@@ -68,6 +70,10 @@ class PlainLayout(Dataset):
     def footage(self, video: str) -> Path | None:
         return find_footage(video, self.root / "videos", self.root)
 
+    def video_of(self, table: Path) -> str:
+        """For a table without a `video` column: its own name, unless that only says what kind of labels it holds."""
+        return self.name if task_name(table.stem) in (*KNOWN_TASKS, *_GENERIC_NAMES) else table.stem
+
     def place(self, image: Path) -> tuple[str, float | None]:
         """The video and time of `VIDEO/FRAME.jpg` or `VIDEO_FRAME.jpg`, given relative to the images' folder."""
         named = re.fullmatch(r"(.*?)[-_ .]*(?:frame|img|image)?[-_ .]*(\d{1,12})", image.stem, re.IGNORECASE)
@@ -99,6 +105,5 @@ class FrameLayout(PlainLayout):
 def task_name(text: str) -> str:
     """A task as people head it: `Phases` is `phase`, and `Tools` is `detection`."""
     name = canonical(text)
-    known = (*EXCLUSIVE_TASKS, EVENT, DETECTION, TRIPLET, *_TASK_NAMES)
-    name = name.removesuffix("s") if name.removesuffix("s") in known else name
+    name = name.removesuffix("s") if name.removesuffix("s") in (*KNOWN_TASKS, *_TASK_NAMES) else name
     return _TASK_NAMES.get(name, name)

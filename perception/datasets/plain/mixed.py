@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from perception.datasets.dataset import name_key
 from perception.datasets.files import natural_order
+from perception.datasets.names import name_key
 from perception.datasets.plain.coco import Coco
 from perception.datasets.plain.frames import Frames
 from perception.datasets.plain.intervals import Intervals

@@ -29,7 +29,7 @@ def tables_in(folder: Path) -> list[Path]:
 
 
 def holds_intervals(path: Path) -> bool:
-    return path.stem.lower() == "intervals" or has_column(path, "start")
+    return path.stem.lower() == "intervals" or any(has_column(path, name) for name in ("start", "end", "task"))
 
 
 def holds_frames(path: Path) -> bool:

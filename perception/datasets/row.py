@@ -1,0 +1,104 @@
+"""Typed values from a table's row. Every error names the file and the line."""
+
+import math
+import re
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+from perception.datasets.files import entry, malformed
+from perception.datasets.names import label_name
+from perception.errors import InputError
+
+if TYPE_CHECKING:
+    from perception.datasets.table import Table
+
+_FLAGS = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
+_BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null"})
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
+NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"(?<=\d)(?:[\s']|,(?=.*\.)|\.(?=.*,))(?=\d{3}(?!\d))")
+"""A mark that can only be grouping digits."""
+GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+"""Either a fraction or thousands."""
+
+
+def _flag(text: str) -> bool | None:
+    return _FLAGS.get(re.sub(r"([.,]0+)?(e\+0+)?$", "", text.lower()))
+
+
+def is_flag(text: str) -> bool:
+    return _flag(text) is not None
+
+
+@dataclass(slots=True)
+class Row:
+    table: "Table"
+    line: int
+    cells: list[str]
+
+    def error(self, problem: str) -> InputError:
+        return malformed(self.table.path, self.line, problem)
+
+    def blamed(self) -> AbstractContextManager[None]:
+        """Report a `ValueError` as this row's fault."""
+        return entry(self.table.path, f"line {self.line}")
+
+    def get(self, column: str) -> str:
+        """The cell's text; empty if the column or its value is missing."""
+        index = self.table.columns.get(column)
+        text = self.cells[index].strip() if index is not None and index < len(self.cells) else ""
+        return "" if text.lower() in _BLANKS else text
+
+    def text(self, column: str) -> str:
+        if text := self.get(column):
+            return text
+        raise self.error(f"{column} has no value.")
+
+    def label(self, column: str) -> str:
+        with self.blamed():
+            return label_name(self.text(column))
+
+    def choice(self, column: str, names: tuple[str, ...], first: int = 0) -> str:
+        """One of `names`, given in any spelling or by its number, counted from `first`."""
+        text = self.text(column)
+        name = dict(enumerate(names, first)).get(self.integer(column)) if NUMBER.fullmatch(text) else self.label(column)
+        if name is None or name not in names:
+            raise self.error(f"{column} is {text!r}, not one of {', '.join(names)}.")
+        return name
+
+    def flag(self, column: str) -> bool:
+        text = self.text(column)
+        if (flag := _flag(text)) is None:
+            raise self.error(f"{column} is {text!r}, not 1 or 0.")
+        return flag
+
+    def number(self, column: str) -> float:
+        text = self.text(column)
+        grouped = GROUPED.fullmatch(text)
+        if grouped and grouped[1] != self.table.decimal_mark:
+            raise self.error(f"{column} is {text!r}, which is ambiguous. Write it without a thousands separator.")
+        try:
+            number = float(_THOUSANDS.sub("", normalize("NFKC", text)).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise self.error(f"{column} is {text!r}, not a number.")
+        return number
+
+    def integer(self, column: str) -> int:
+        text = self.text(column)
+        if text.isdecimal() and len(text) < 19:
+            return int(text)
+        if GROUPED.fullmatch(text) or not (number := self.number(column)).is_integer():
+            raise self.error(f"{column} is {text!r}, not a whole number without separators.")
+        return int(number)
+
+    def seconds(self, column: str) -> float:
+        """A time, as seconds, `mm:ss` or `h:mm:ss`."""
+        if clock := _CLOCK.fullmatch(self.text(column)):
+            return float(clock[1] or 0) * 3600 + float(clock[2]) * 60 + float(clock[3].replace(",", "."))
+        if (seconds := self.number(column)) < 0:
+            raise self.error(f"{column} is negative.")
+        return seconds
