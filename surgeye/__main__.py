@@ -1,0 +1,3 @@
+from surgeye.cli import main
+
+main()

@@ -1,0 +1,32 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from perception.errors import InputError, SurgEyeError
+from surgeye.cli import ask, bench, cases, evaluate, perceive, train
+
+app = typer.Typer(
+    help="Ask questions about surgical video and get answers that cite their evidence.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # A traceback's local variables could hold patient data.
+    rich_markup_mode=None,
+)
+for module in (ask, perceive, cases, train, evaluate):
+    app.add_typer(module.app)
+app.add_typer(bench.app, name="bench")
+
+
+def main() -> None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    try:
+        app(prog_name="surgeye")
+    except SurgEyeError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2 if error.filename else 1)

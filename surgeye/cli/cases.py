@@ -1,0 +1,75 @@
+"""`surgeye import`, `cases`, `delete` and `trace`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from surgeye.cli.options import STORE, Json, with_settings
+
+if TYPE_CHECKING:
+    from memory_store.cases import Case
+    from surgeye.settings import Settings
+
+app = typer.Typer()
+
+
+@app.command("import")
+@with_settings(*STORE)
+def import_(
+    settings: "Settings",
+    root: Annotated[Path, typer.Argument(help="The dataset's folder, or one label file.")],
+    format_: Annotated[str, typer.Option("--format", help="cholec80, multibypass140, plain, ...")],
+    video: Annotated[str | None, typer.Option(help="Which operation, if there are several.")] = None,
+    footage: Annotated[Path | None, typer.Option(help="Its recording. Default: the dataset's, if it has one.")] = None,
+    procedure: Annotated[str | None, typer.Option(help="Default: the dataset's procedure.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a case from a dataset's labels, with or without footage."""
+    from surgeye.importing import import_case
+    from surgeye.service import Service
+
+    with Service(settings) as service:
+        case = import_case(service, format_, root, video, footage=footage, procedure=procedure)
+    typer.echo(case.model_dump_json() if as_json else _line(case))
+
+
+@app.command()
+@with_settings(*STORE)
+def cases(settings: "Settings", as_json: Json = False) -> None:
+    """List the cases, newest first."""
+    from surgeye.service import Service
+
+    with Service(settings) as service:
+        found = service.cases()
+    if as_json:
+        typer.echo(json.dumps([case.model_dump(mode="json") for case in found]))
+    else:
+        typer.echo("\n".join(map(_line, found)) or "There are no cases yet.")
+
+
+@app.command()
+@with_settings(*STORE)
+def delete(settings: "Settings", case: str) -> None:
+    """Remove a case with its footage, evidence, conversations and traces."""
+    from surgeye.service import Service
+
+    with Service(settings) as service:
+        service.delete(case)
+
+
+@app.command()
+@with_settings(*STORE)
+def trace(settings: "Settings", trace_id: str) -> None:
+    """Print, as JSON, every model call and skill call behind an answer."""
+    from surgeye.service import Service
+
+    with Service(settings) as service:
+        typer.echo(service.store.traces.get(trace_id).model_dump_json(indent=2))
+
+
+def _line(case: "Case") -> str:
+    from skills.phrasing import clock
+
+    return f"{case.id:16}  {case.status:9}  {clock(case.duration):>8}  {case.name!r}"
