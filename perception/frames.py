@@ -12,6 +12,8 @@ from pydantic import BaseModel
 from perception import masks
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET, Box, Evidence, Finding, Rle, Shape
 from perception.stage import FrameOutput, Perceiver, Picture, TimedOutput
+from perception.temporal import interpret
+from perception.vocabulary import canonical_procedure
 
 if TYPE_CHECKING:
     from perception.media import Recording
@@ -76,9 +78,8 @@ def perceive_recording(
 
     The first frame comes once the last is analysed, as the temporal stage looks both ways.
     """
-    from perception.temporal import interpret
-
     manifest = perceiver.manifest
+    procedure = canonical_procedure(procedure) or manifest.procedure
     labels = {}
     for task in tasks or manifest.tasks:
         manifest.pathways_of(task)
@@ -108,6 +109,7 @@ class _Timeline:
 
     def __init__(self, evidence: Evidence, labels: set[str]) -> None:
         self.labels = labels
+        self.columns = {label.name: column for each in evidence.labels.values() for column, label in enumerate(each)}
         self.shapes: dict[float, list[Shape]] = defaultdict(list)
         self.episodes: dict[str, list[Finding]] = defaultdict(list)
         for shape in evidence.shapes:
@@ -117,13 +119,14 @@ class _Timeline:
             if finding.label in labels:
                 self.episodes[finding.label].append(finding)
 
-    def at(self, time: float) -> list[Scored]:
-        """The labels that are present, best first."""
+    def at(self, time: float, scores: Sequence[float] | None) -> list[Scored]:
+        """The labels that are present, best first, with the frame's own `scores` or else their episodes'."""
         found = []
         for label, episodes in self.episodes.items():
             index = bisect_right(episodes, time, key=lambda episode: episode.start) - 1
             if index >= 0 and time < episodes[index].end:
-                found.append(Scored(label=label, score=episodes[index].score))
+                score = scores[self.columns[label]] if scores else episodes[index].score
+                found.append(Scored(label=label, score=score))
         return sorted(found, key=lambda each: -each.score)
 
 
@@ -132,7 +135,7 @@ def _frame(source: str, picture: Picture, output: FrameOutput, timelines: dict[s
     if output.unusable:
         return frame.model_copy(update={"status": "unusable", "reason": output.unusable})
     for task, timeline in timelines.items():
-        found = timeline.at(picture.start)
+        found = timeline.at((picture.start + picture.end) / 2, None if task == PHASE else output.tasks[task].scores)
         if task == DETECTION:
             frame.detection = [
                 Detection(label=shape.label, score=shape.score, box=shape.box, track=shape.track)

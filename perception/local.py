@@ -1,0 +1,52 @@
+"""The per-frame stage, in this process."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from perception.manifest import STARTER, Manifest, load_manifest
+from perception.stage import FrameOutput, Image
+
+if TYPE_CHECKING:
+    from perception.network.model import Model
+
+_BATCH = 16
+
+
+class LocalPerceiver:
+    """Runs a pack, by default the starter, on `device`, by default a GPU if there is one.
+
+    Nothing heavy is imported or loaded until the first frame, and then only for the tasks asked for.
+    """
+
+    def __init__(self, pack: Path | None = None, device: str | None = None) -> None:
+        self._pack, self._device = pack or STARTER, device
+        self._manifest = load_manifest(pack)
+        self._model: Model | None = None
+        self._loading = threading.Lock()
+
+    @property
+    def manifest(self) -> Manifest:
+        return self._manifest
+
+    def load(self, tasks: Sequence[str] | None = None) -> "Model":
+        """Load some tasks, or all, ahead of their first use."""
+        names = [
+            name
+            for task in (self.manifest.tasks if tasks is None else tasks)
+            for name in self.manifest.pathways_of(task)
+        ]
+        with self._loading:
+            if self._model is None:
+                from perception.network.model import Model
+
+                self._model = Model(self._pack, self.manifest, self._device)
+            for name in names:
+                self._model.load(name)
+            return self._model
+
+    def perceive(self, images: Sequence[Image], tasks: Sequence[str]) -> list[FrameOutput]:
+        model = self.load(tasks)
+        batches = (images[first : first + _BATCH] for first in range(0, len(images), _BATCH))
+        return [output for batch in batches for output in model.perceive(batch, tasks)]

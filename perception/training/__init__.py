@@ -1,0 +1,1 @@
+"""Turns a recipe and a folder of datasets into a pack."""

@@ -1,0 +1,112 @@
+"""A recipe: the TOML file that says how to train a pack."""
+
+import tomllib
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from perception.errors import InputError
+from perception.manifest import GATE, BackboneSpec, DecoderKind, Name, Spec, describe
+
+RECIPES = Path(__file__).parent / "recipes"
+
+
+class Source(Spec):
+    """How one dataset's frames are drawn."""
+
+    share: float = Field(1.0, gt=0)
+    """Its part of the draws, relative to the pathway's other datasets."""
+    views: int | None = Field(None, gt=0)
+    """How many fixed augmentations each frame has, with cached trunk outputs. By default every draw is a new one."""
+    optional: bool = False
+    """Whether to go on when the data folder lacks it."""
+
+
+class Calibration(Spec):
+    """Settings that take effect without retraining."""
+
+    smoothing: float = Field(0.0, ge=0)
+    confirm: float = Field(0.0, ge=0, lt=1)
+    """How far from its threshold towards 1 an episode's best score must get."""
+    any_procedure: list[str] = []
+    """Labels that hold for every procedure. The others hold for those that they were trained on."""
+
+
+class PathwayRecipe(Calibration):
+    task: Name
+    decoder: DecoderKind
+    data: dict[str, Source] = Field(min_length=1)
+    labels: list[str] | None = None
+    """By default, all that the training frames show."""
+    groups: dict[str, list[str]] = {}
+    """Mask labels that include others, as `instrument` includes `hook`."""
+    auxiliary: Name | None = None
+    """A task whose labels the decoder learns too, and reads."""
+    expect_from: list[Name] = []
+    """Tasks whose labels stand in, through how often they coincide, on frames that lack this task's."""
+    start_from: Name | None = None
+    """A finished pathway whose adapter this one starts from."""
+    rank: int = Field(16, gt=0)
+    width: int = Field(256, ge=16)
+    steps: int = Field(gt=0)
+    decoder_steps: int = Field(0, ge=0)
+    """How many of the first steps train the decoder alone."""
+    batch: int = Field(8, gt=1)
+    """Frames per step in each process."""
+    learning_rate: float = Field(gt=0)
+    weight_decay: float = Field(0.05, ge=0)
+    patches: float = Field(1.0, gt=0, le=1)
+    """The share of patches that a step looks at. Fewer is both faster and an augmentation."""
+    validations: int = Field(4, gt=0)
+
+    @model_validator(mode="after")
+    def _options_suit_the_decoder(self) -> Self:
+        if self.decoder in ("masks", "boxes") and (self.patches < 1 or self.auxiliary or self.expect_from):
+            raise ValueError("patches, auxiliary and expect_from are for the decoders `labels` and `phases`")
+        return self
+
+
+class GateRecipe(Spec):
+    data: dict[str, Source] = Field(min_length=1)
+    outside: dict[str, list[tuple[float, float]]] = {}
+    """For each operation, the spans of seconds in which the camera is out of the body."""
+    frames: int = Field(3000, gt=1)
+    patterns: int = Field(160, gt=1)
+    """How many made-up pictures, such as colour bars and screens, it learns to refuse."""
+
+
+class Recipe(Spec):
+    name: str
+    licence: str
+    extends: str | None = None
+    """A pack to add to: `starter`, or a folder. Its backbone and weights stay as they are."""
+    procedure: str | None = None
+    backbone: BackboneSpec | None = None
+    seed: int = 0
+    labels_from: list[str] = []
+    """Datasets in which a frame's other labels are looked up, by operation and time."""
+    gate: GateRecipe | None = None
+    pathways: dict[Name, PathwayRecipe] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if (self.backbone is None) == (self.extends is None):
+            raise ValueError("give either `backbone` or `extends`")
+        if GATE in self.pathways:
+            raise ValueError(f"a pathway cannot be named {GATE}")
+        return self
+
+
+def load_recipe(name: str) -> Recipe:
+    """Read a recipe that ships with SurgEye, or a TOML file."""
+    shipped = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
+    path = shipped.get(name.lower().replace("_", "-"), Path(name))
+    if not path.is_file():
+        raise InputError(f"There is no recipe {name!r}. Give a TOML file or one of: {', '.join(shipped)}.")
+    try:
+        return Recipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from error
+    except ValidationError as error:
+        raise InputError(f"{path} is not a valid recipe: {describe(error)}") from error

@@ -1,0 +1,71 @@
+"""Scores a pathway on held-out frames, through the decoding that inference uses."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from perception import masks
+from perception.content import find_content
+from perception.datasets import Sample
+from perception.evaluation import metrics
+from perception.evaluation.metrics import Overlap, Score
+from perception.manifest import Pathway
+from perception.network.backbone import autocast
+from perception.network.decoder import Placement
+from perception.network.pathway import PathwayNetwork
+from perception.stage import TaskOutput
+from perception.training.examples import flags
+from perception.training.trunk import Trunk
+
+_BATCH = 8
+
+
+@torch.no_grad()
+def predict(network: PathwayNetwork, trunk: Trunk, samples: Sequence[Sample]) -> list[TaskOutput]:
+    network.eval()
+    decoder, outputs = network.decoder, []
+    for first in range(0, len(samples), _BATCH):
+        batch = samples[first : first + _BATCH]
+        shots = [trunk.camera.shoot(sample, 0, decoder.needs_pixels) for sample in batch]
+        with autocast(trunk.device):
+            raw = network(trunk(shots), trunk.pixels(shots) if decoder.needs_pixels else None)
+        images = [sample.load_image() for sample in batch] if decoder.pathway.decoder in ("masks", "boxes") else []
+        outputs += decoder.read(raw, [Placement(find_content(image), *image.shape[:2]) for image in images])
+    return outputs
+
+
+def score(pathway: Pathway, samples: Sequence[Sample], outputs: Sequence[TaskOutput]) -> dict[str, Score]:
+    """Measures that need no threshold. The checkpoint with the best mean is kept."""
+    names = pathway.names
+    if pathway.decoder == "masks":
+        return {f"Dice, {name}": metrics.dice(each, names) for name, each in overlaps(samples, outputs).items()}
+    truth, scores = known_flags(pathway, samples), np.array([output.scores[: len(names)] for output in outputs])
+    if pathway.decoder == "phases":
+        true, found = ([names[index] for index in each.argmax(axis=1)] for each in (truth, scores))
+        return {"frame F1": metrics.phase_f1(true, found)}
+    found_scores = {"label AP": metrics.average_precision([(truth, scores)], names)}
+    drawn = [
+        (each.boxes, output.boxes) for each, output in zip(samples, outputs, strict=True) if each.boxes is not None
+    ]
+    if pathway.decoder == "boxes" and drawn:
+        found_scores["AP50"] = metrics.ap50([true for true, _ in drawn], [found for _, found in drawn], names)
+    return found_scores
+
+
+def known_flags(pathway: Pathway, samples: Sequence[Sample]) -> NDArray[np.float32]:
+    """Frames x labels, with -1 for unknown as the metrics have it."""
+    return np.nan_to_num(flags(samples, pathway.task, pathway.names), nan=-1)
+
+
+def overlaps(samples: Sequence[Sample], outputs: Sequence[TaskOutput]) -> dict[str, list[Overlap]]:
+    """Each frame's pixel counts, by dataset."""
+    by_dataset = defaultdict(list)
+    for sample, output in zip(samples, outputs, strict=True):
+        assert sample.mask is not None
+        truth = sample.mask.load()
+        found = {region.label: masks.decode(masks.resize(region.mask, *truth.shape)) for region in output.masks}
+        by_dataset[sample.dataset].append(metrics.overlap(truth, sample.mask.classes, found))
+    return by_dataset
