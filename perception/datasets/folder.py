@@ -8,7 +8,7 @@ from perception.datasets.files import find
 from perception.datasets.formats import reader_named, recognise
 from perception.datasets.names import match_names
 from perception.datasets.sample import LabelSequence, Sample
-from perception.datasets.splits import operation_key, parse_split, read_splits, split_by_seed
+from perception.datasets.splits import ENDOSCAPES, operation_key, parse_split, read_splits, split_by_seed
 from perception.errors import InputError
 
 
@@ -83,6 +83,6 @@ class DataFolder:
 
     def _unlisted(self, source: str) -> Iterator[str]:
         for dataset in self._datasets.values():
-            if operation_key(dataset.source) == f"{source}/":
+            if operation_key(dataset.source) in (f"{source}/", f"{ENDOSCAPES}/"):
                 keys = (operation_key(dataset.operation(video)) for video in dataset.videos())
-                yield from (key for key in keys if key not in self._listed)
+                yield from (key for key in keys if key.startswith(f"{source}/") and key not in self._listed)

@@ -11,6 +11,13 @@ from perception.errors import InputError
 TRAIN, VAL, TEST = SPLITS = ("train", "val", "test")
 _SPELLINGS = {"training": TRAIN, "valid": VAL, "validation": VAL, "dev": VAL, "testing": TEST} | {s: s for s in SPLITS}
 
+ENDOSCAPES = "endoscapes"
+_ENDOSCAPES_IN_CHOLEC = {"1": 67, "2": 68, "3": 70, "4": 71, "7": 72, "10": 96, "33": 110, "121": 66, "127": 103}
+"""Patients that Endoscapes shares with Cholec80 or CholecT50, after CAMMA's `camma_dataset_overlaps`.
+
+Its clock can differ from theirs, so these keep their own `Sample.operation` and are matched only here.
+"""
+
 
 def parse_split(text: str) -> str:
     if split := _SPELLINGS.get(text.strip().lower()):
@@ -19,9 +26,12 @@ def parse_split(text: str) -> str:
 
 
 def operation_key(operation: str) -> str:
-    """Equal for two spellings of one operation, such as `Cholec80/VID01` and `cholec80/video01`."""
+    """Equal for two names of one operation, such as `Cholec80/VID01` and `cholec80/video01`."""
     source, _, video = operation.partition("/")
-    return f"{name_key(source)}/{name_key(video)}"
+    source, video = name_key(source), name_key(video)
+    if source == ENDOSCAPES and video in _ENDOSCAPES_IN_CHOLEC:
+        return operation_key(f"cholec80/{_ENDOSCAPES_IN_CHOLEC[video]}")
+    return f"{source}/{video}"
 
 
 def read_splits(path: Path, operation_of: Callable[[str, str], str]) -> dict[str, str]:

@@ -82,7 +82,7 @@ def _section(dataset: str, task: str, passes: list[VideoPass]) -> Section:
 
 
 def _agreements(video: VideoPass, task: str, labels: list[str]) -> Iterator[tuple[int, float]]:
-    """Each frame's Dice between truth and prediction: of its pixels, or else of its sets of labels."""
+    """Each frame's Dice between truth and prediction: of its pixels, or of its labels, times its boxes' AP."""
     if task == SEGMENTATION:
         scores = ((index, metrics.dice([counts], labels)) for index, counts in video.overlaps.items())
         yield from ((index, score.value) for index, score in scores if score.per_class)
@@ -90,7 +90,10 @@ def _agreements(video: VideoPass, task: str, labels: list[str]) -> Iterator[tupl
     flags, found = video.flags(task, labels), video.present(task, labels)
     for index, (true, predicted) in enumerate(zip(flags > 0, found & (flags >= 0), strict=True)):
         if total := true.sum() + predicted.sum():
-            yield index, 2 * (true & predicted).sum() / total
+            agreement = 2 * (true & predicted).sum() / total
+            if task == DETECTION and (boxes := video.frames[index].boxes):
+                agreement *= metrics.ap50([boxes], [video.boxes(index)], labels).value
+            yield index, agreement
 
 
 def _example(rank: str, video: VideoPass, index: int, task: str, labels: list[str], legend: dict[str, str]) -> Example:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from perception.datasets import DataFolder, Sample
 from perception.datasets.splits import operation_key, parse_split
@@ -17,9 +16,6 @@ from perception.stage import Perceiver
 
 USABLE = "usable"
 """Named like a task, it asks for the share of in-body frames that pass the pack's gate."""
-
-Progress = Callable[[str, int, int], None]
-"""Gets a dataset's name, the frames that were just analysed, and its frames in all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +33,7 @@ def evaluate(
     tasks: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
     include_trained: bool = False,
-    progress: Progress = lambda dataset, frames, total: None,
+    progress: Callable[[float], None] = lambda done: None,
 ) -> Outcome:
     manifest, split = perceiver.manifest, parse_split(split)
     tasks = tasks or [*manifest.tasks, USABLE]
@@ -51,7 +47,7 @@ def evaluate(
     for name in dict.fromkeys(data[name].name for name in datasets or data.names):
         videos = []
         for samples in _videos_with_pixels(data, name, split):
-            if not (USABLE in tasks or _scorable(manifest, samples, tasks)):
+            if USABLE not in tasks and not _scorable(manifest, samples, tasks):
                 continue
             if seen := operation_key(samples[0].operation) in trained:
                 evaluation.overlap.setdefault(samples[0].operation, []).append(f"{name}/{samples[0].video}")
@@ -64,10 +60,17 @@ def evaluate(
     if not plans:
         raise InputError(f"{data.root} has no {split} pictures with labels that the pack {manifest.name} knows.")
 
-    passes = {}
+    total = sum(sample.has_pixels for videos in plans.values() for samples in videos for sample in samples)
+    passes, done = {}, 0
+
+    def advance(frames: int) -> None:
+        nonlocal done
+        done += frames
+        progress(done / total)
+
     for name, videos in plans.items():
         shown = [sample for samples in videos for sample in samples if sample.has_pixels]
-        scorable, advance = _scorable(manifest, shown, tasks), partial(_advance, progress, name, len(shown))
+        scorable = _scorable(manifest, shown, tasks)
         passes[name] = [run_video(perceiver, samples, list(scorable), advance) for samples in videos]
         contaminated = any(samples[0].operation in evaluation.overlap for samples in videos)
         for task, labels in scorable.items():
@@ -75,10 +78,6 @@ def evaluate(
     if USABLE in tasks:
         evaluation.results += _usable(passes, contaminated=include_trained and bool(evaluation.overlap))
     return Outcome(evaluation, passes)
-
-
-def _advance(progress: Progress, dataset: str, total: int, frames: int) -> None:
-    progress(dataset, frames, total)
 
 
 def _videos_with_pixels(data: DataFolder, name: str, split: str) -> Iterator[list[Sample]]:

@@ -6,24 +6,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
-from rich.markup import escape
-from rich.progress import MofNCompleteColumn, Progress, TaskID
 from rich.table import Table
 
 from perception.errors import InputError
+from surgeye.cli.options import PERCEPTION, Json, progress_bar, with_settings
 
 if TYPE_CHECKING:
     from perception.evaluation.results import Evaluation
+    from surgeye.settings import Settings
 
 app = typer.Typer()
 
 
 @app.command()
+@with_settings(*PERCEPTION)
 def evaluate(
+    settings: "Settings",
     data: Annotated[Path, typer.Option(help="A folder of datasets.")],
-    pack: Annotated[
-        Path | None, typer.Option(help="The pack to measure. Default: SURGEYE_PACK or the starter.")
-    ] = None,
     split: Annotated[str, typer.Option(help="train, val or test.")] = "test",
     tasks: Annotated[str | None, typer.Option(help="Only these, such as phase,detection,usable.")] = None,
     datasets: Annotated[str | None, typer.Option(help="Only these, such as cholec80,endoscapes.")] = None,
@@ -31,32 +30,24 @@ def evaluate(
     include_trained: Annotated[bool, typer.Option(help="Score operations that the pack was trained on.")] = False,
     details: Annotated[bool, typer.Option(help="Also print each class and video.")] = False,
     report: Annotated[Path | None, typer.Option(dir_okay=False, help="Write an HTML report with pictures.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with each class and video.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Measure a pack on labelled datasets."""
     from perception.datasets import DataFolder
     from perception.evaluation import run
     from perception.evaluation.report import render_report
     from surgeye.models import make_perceiver
-    from surgeye.settings import Settings
 
     if report and not report.parent.is_dir():
         raise InputError(f"The report's folder {report.parent} does not exist.")
-    folder, perceiver = DataFolder(data, seed), make_perceiver(Settings(pack=pack))
-    rows: dict[str, TaskID] = {}
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bars:
-
-        def progress(dataset: str, frames: int, total: int) -> None:
-            if dataset not in rows:
-                rows[dataset] = bars.add_task(escape(dataset), total=total)
-            bars.advance(rows[dataset], frames)
-
+    folder = DataFolder(data, seed)
+    with progress_bar("Evaluating") as progress:
         outcome = run.evaluate(
-            perceiver,
+            make_perceiver(settings),
             folder,
             split,
-            tasks=_names(tasks),
-            datasets=_names(datasets, lower=False),
+            tasks=[task.lower() for task in _names(tasks)],
+            datasets=_names(datasets),
             include_trained=include_trained,
             progress=progress,
         )
@@ -71,8 +62,8 @@ def evaluate(
         typer.echo(f"Wrote {report}", err=True)
 
 
-def _names(listed: str | None, lower: bool = True) -> list[str]:
-    return [name.strip().lower() if lower else name.strip() for name in (listed or "").split(",") if name.strip()]
+def _names(listed: str | None) -> list[str]:
+    return [name.strip() for name in (listed or "").split(",") if name.strip()]
 
 
 def _print(evaluation: "Evaluation", details: bool) -> None:

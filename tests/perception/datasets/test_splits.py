@@ -42,6 +42,15 @@ def test_a_splits_file_cannot_put_an_operation_on_two_sides(cholec, write):
         DataFolder(cholec)
 
 
+def test_a_patient_that_endoscapes_shares_follows_cholec80(cholec, write):
+    write("endoscapes/cvs.csv", "video,frame,C1,C2,C3\n7,25,0,0,1\n8,25,0,0,1\n33,25,0,0,1")
+    write("splits.csv", "source,video,split\ncholec80,video72,test")
+    folder = DataFolder(cholec)
+
+    assert (folder.split_of("endoscapes/7"), folder.split_of("endoscapes/8")) == ("test", "train")
+    assert folder.split_of("endoscapes/33") == folder.split_of("cholec80/video110")
+
+
 def test_a_folder_without_datasets_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds no dataset"):
         DataFolder(tmp_path)
