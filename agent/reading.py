@@ -13,7 +13,7 @@ from typing import Literal
 from skills.compare import PLAIN_NUMBER
 from skills.lexicon import Lexicon, Term
 from skills.query import CURRENT_PHASE, EITHER
-from skills.times import find_times
+from skills.times import NOW, find_times
 from skills.words import SMALL_WORDS, WORD, respelled, stem
 
 MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "negation"]
@@ -34,6 +34,10 @@ class Mention:
     start: int
     terms: tuple[Term, ...] = ()
 
+    @property
+    def is_now(self) -> bool:
+        return self.type == "time" and bool(re.fullmatch(NOW, self.text))
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -43,6 +47,11 @@ class Reading:
 
     def of(self, *types: MentionType) -> list[Mention]:
         return [mention for mention in self.mentions if mention.type in types]
+
+    @property
+    def to_account_for(self) -> list[Mention]:
+        """What a plan must use. "Now" need not be said, since it is where every skill stops by default."""
+        return [mention for mention in self.of("label", "missing", "unknown", "time", "number") if not mention.is_now]
 
 
 def read(question: str, lexicon: Lexicon) -> Reading:
@@ -91,7 +100,7 @@ class _Reader:
                 if match.partial and (not partial or all(_is_ordinary(word[0]) for word in window)):
                     continue
                 if match.terms:
-                    type_: MentionType = "kind" if match.terms[0].is_kind else "label" if match.is_known else "missing"
+                    type_: MentionType = "kind" if match.is_kind else "label" if match.is_known else "missing"
                     self.take(type_, start, end, match.terms)
 
     def take_unknown(self) -> None:

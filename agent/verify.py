@@ -16,6 +16,7 @@ from skills.words import stem, words
 
 _MARKUP = re.compile(r"</?(?:tool_call|tool_response|think|function)|^\s*[{\[]")
 _SAYS_UNKNOWN = re.compile(r"unavailable|not available|cannot|can't|unable|no label|no evidence|not (?:be )?analy|\?")
+_ABOUT_NOW = ("stage", "current_state", "recent_context")
 _RANGE = re.compile(r" to | until |(?<=\d) and (?=\d+:)| ?[-\u2013] ?(?=\d)")
 _COUNTS = "zero one|once two|twice three four five six seven eight nine ten".split()
 
@@ -44,10 +45,9 @@ def check_plan(reading: Reading, calls: Sequence[Call]) -> Objection | None:
     used = set(arguments_of(calls))
     if lacking := [mention.text for mention in reading.of("missing", "unknown") if not _is_action(reading, mention)]:
         return _lacks(reading.lexicon, lacking)
-    # Where nothing else is said about time, every skill looks at now anyway.
-    unused = [
-        m.text for m in reading.of("label", "missing", "time", "number") if m.text not in used and not _is_now(m, calls)
-    ]
+    unused = [mention.text for mention in reading.to_account_for if mention.text not in used]
+    if calls[-1].skill not in _ABOUT_NOW:
+        unused += [mention.text for mention in reading.mentions if mention.is_now and mention.text not in used]
     if reading.of("negation") and not any(call.arguments.get("without") for call in calls):
         unused.append(reading.of("negation")[0].text)
     if unused:
@@ -116,12 +116,6 @@ def _is_factual(calls: Sequence[Call]) -> bool:
 def _is_action(reading: Reading, mention: Mention) -> bool:
     """Verbs and targets are no labels by themselves, but name triplets."""
     return TRIPLET in reading.lexicon.labels and parse_action(reading.lexicon, [mention.text]) is not None
-
-
-def _is_now(mention: Mention, calls: Sequence[Call]) -> bool:
-    last = calls[-1]
-    looks_at_now = last.skill in ("stage", "current_state", "recent_context") and set(last.arguments) <= {"what"}
-    return looks_at_now and bool(re.search(r"now|current|moment|present|this point", mention.text))
 
 
 def _figures(mention: Mention) -> Iterator[tuple[float, float]]:

@@ -11,13 +11,13 @@ from skills.observation import Observation, UnavailableError
 from skills.phrasing import clock, counted, length, number
 from skills.provider import StoredEvidence
 from skills.query import Query
-from skills.skill import skill
+from skills.skill import Gives, skill
 from skills.view import CaseView
 
 _MAX_CASES = 200
 
 
-@skill()
+@skill(Gives.DESCRIPTION)
 def versus_other_cases(
     view: CaseView, query: Query, measure: Literal["duration", "episodes", "first", "share"] = "duration"
 ) -> Observation:

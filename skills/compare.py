@@ -17,7 +17,7 @@ from skills.observation import MAX_CITATIONS, Observation, UnavailableError, Unc
 from skills.phrasing import clock, counted, length, listed, names, number, spoken
 from skills.query import Scope, resolve, scoped
 from skills.selection import Selection
-from skills.skill import Labels, NumberText, Role, skill
+from skills.skill import Gives, Labels, NumberText, skill
 from skills.times import parse_time
 from skills.view import CaseView
 
@@ -26,7 +26,7 @@ PLAIN_NUMBER = re.compile(r"(?<![\w:.])(?:(\d{1,9}(?:\.\d+)?) ?(%|per ?cent)?|(o
 Operand = Annotated[NumberText, Field(description="An earlier result such as '$1', or an amount such as '5 min'.")]
 
 
-@skill(difference=Role.NUMBER)
+@skill(Gives.YES_NO, difference=Gives.DURATION)
 def compare(
     view: CaseView, what: Literal["more", "less", "earlier", "later", "difference"], a: Operand, b: Operand
 ) -> Observation:
@@ -76,7 +76,7 @@ _KEYS: dict[Order, Callable[[Spans], float]] = {
 }
 
 
-@skill(**dict.fromkeys(_KEYS, Role.LABEL))
+@skill(Gives.LABEL)
 def rank(view: CaseView, what: Order, of: Labels, scope: Scope) -> Observation:
     """Name the label that is present `longest` or `shortest`, appears `earliest`, is seen `latest`, or has episodes
     `most_often`. `of` is a kind ('phase', 'instrument', 'step', 'event', 'action') or the labels to choose among.
@@ -111,7 +111,7 @@ def _figure(order: Order, spans: Spans) -> str:
     return counted(len(spans), "episode") if order == "most_often" else length(spans.duration)
 
 
-@skill(count=Role.NUMBER, count_different=Role.NUMBER)
+@skill(Gives.COUNT)
 def count(view: CaseView, what: Literal["count", "count_different"], of: Labels, scope: Scope) -> Observation:
     """`count_different` labels of a kind ('instrument', 'phase', 'action'), or `count` the things in one frame, where
     two graspers are two.
@@ -121,9 +121,9 @@ def count(view: CaseView, what: Literal["count", "count_different"], of: Labels,
     base = scoped(view, scope)
     if not terms:
         raise UnclearError("What should I count?")
-    if what == "count" and base.is_moment and terms[0].task == DETECTION and len(terms) == 1:
-        if result := _count_boxes(base, terms[0]):
-            return result
+    in_one_frame = what == "count" and base.is_moment and [term.task for term in terms] == [DETECTION]
+    if in_one_frame and (result := _count_boxes(base, terms[0])):
+        return result
     if not kinds:
         return measured("episodes", base.having(terms))
     inventory = take_inventory(base.having([term for term in terms if term is not kinds[0]]), kinds[0])

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from skills.observation import Observation, UnavailableError
-from skills.skill import skill
+from skills.skill import Gives, skill
 from skills.view import CaseView
 
 _REASONS = {
@@ -14,7 +14,7 @@ _REASONS = {
 }
 
 
-@skill()
+@skill(Gives.REFUSAL)
 def decline(view: CaseView, what: Literal["clinical_advice", "not_in_video"]) -> Observation:
     """Decline a request for `clinical_advice` or a judgement, or about something `not_in_video`, such as the patient,
     the team or the reasons for an action.

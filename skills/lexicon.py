@@ -40,6 +40,10 @@ class Match:
     """The phrase is only a part of each term's name."""
 
     @property
+    def is_kind(self) -> bool:
+        return bool(self.terms and self.terms[0].is_kind)
+
+    @property
     def is_known(self) -> bool:
         return bool(self.terms and self.terms[0].labels)
 

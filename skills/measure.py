@@ -12,19 +12,19 @@ from skills.observation import Observation, UnclearError
 from skills.phrasing import clock, counted, length, number, sentence, when
 from skills.query import Query, select
 from skills.selection import Selection, title
-from skills.skill import Role, skill
+from skills.skill import Gives, skill
 from skills.view import INSTANT, CaseView
 
 Measure = Literal["duration", "first", "last", "episodes", "share", "exists", "longest_stretch"]
 
 
 @skill(
-    duration=Role.NUMBER,
-    first=Role.TIME,
-    last=Role.TIME,
-    episodes=Role.NUMBER,
-    share=Role.NUMBER,
-    longest_stretch=Role.NUMBER,
+    Gives.DURATION,
+    first=Gives.MOMENT,
+    last=Gives.MOMENT,
+    episodes=Gives.COUNT,
+    share=Gives.PERCENT,
+    exists=Gives.YES_NO,
 )
 def measure(view: CaseView, what: Measure, query: Query) -> Observation:
     """Measure when labels are present together: total `duration`, `first` start, `last` end, number of `episodes`,

@@ -10,20 +10,20 @@ from skills.lexicon import Term
 from skills.observation import Observation, UnavailableError
 from skills.phrasing import length, listed, names, spoken
 from skills.query import Query, resolve, scoped, select
-from skills.skill import Role, skill
+from skills.skill import Gives, skill
 from skills.view import CaseView
 
 
-@skill()
+@skill(Gives.LABELS)
 def instruments(view: CaseView, query: Query) -> Observation:
     """List the instruments that are in view."""
-    if query.of and (parts := parse_action(view.lexicon, query.of)) and {VERB, TARGET} & set(parts):
-        if TRIPLET in view.lexicon.labels and INSTRUMENT not in parts and not query.of[0].endswith("ion"):
-            return _actions(view, "actors", query)  # The instrument that clips is not every one in view meanwhile.
+    parts = parse_action(view.lexicon, query.of) or {}
+    if TRIPLET in view.lexicon.labels and VERB in parts and INSTRUMENT not in parts and not query.of[0].endswith("ion"):
+        return _actions(view, "tools_that", query)  # The instrument that clips is not every one in view meanwhile.
     return _listing(view, query, view.lexicon.kind(DETECTION))
 
 
-@skill()
+@skill(Gives.LABELS)
 def anatomy(view: CaseView, query: Query) -> Observation:
     """List the anatomical structures that are in view."""
     masks = view.lexicon.kind(SEGMENTATION)
@@ -31,13 +31,13 @@ def anatomy(view: CaseView, query: Query) -> Observation:
     return _listing(view, query, replace(masks, labels=tuple(label for label in masks.labels if label not in tools)))
 
 
-@skill()
+@skill(Gives.LABELS)
 def events(view: CaseView, query: Query) -> Observation:
     """List the key events that occur."""
     return _listing(view, query, view.lexicon.kind(EVENT))
 
 
-@skill(phase=Role.LABEL, step=Role.LABEL)
+@skill(Gives.LABEL)
 def stage(view: CaseView, what: Literal["phase", "step"], query: Query) -> Observation:
     """Name the `phase` or `step` at a moment (now, by default), or the one in which most of a selection falls."""
     if not query.model_dump(exclude_defaults=True):
@@ -53,9 +53,9 @@ def stage(view: CaseView, what: Literal["phase", "step"], query: Query) -> Obser
     return inventory.observation(text, main)
 
 
-@skill()
-def actions(view: CaseView, what: Literal["actions", "verbs", "targets", "actors"], query: Query) -> Observation:
-    """List what instruments do: whole `actions`, or only their `verbs`, `targets` or `actors` (the instruments).
+@skill(Gives.LABELS)
+def actions(view: CaseView, what: Literal["actions", "verbs", "targets", "tools_that"], query: Query) -> Observation:
+    """List what instruments do: whole `actions`, or only their `verbs`, `targets` or the `tools_that` do them.
     `of` narrows them by any part, such as ['hook'] or ['clip', 'cystic_duct'].
     """
     return _actions(view, what, query)
@@ -63,7 +63,7 @@ def actions(view: CaseView, what: Literal["actions", "verbs", "targets", "actors
 
 def _actions(view: CaseView, what: str, query: Query) -> Observation:
     kind = view.lexicon.kind(TRIPLET)
-    parts = parse_action(view.lexicon, query.of)
+    parts = parse_action(view.lexicon, [phrase for phrase in query.of if not view.lexicon.match(phrase).is_kind])
     if parts:
         kind = replace(kind, labels=action_term(view.lexicon, parts).labels)
         query = query.model_copy(update={"of": []})
@@ -71,11 +71,11 @@ def _actions(view: CaseView, what: str, query: Query) -> Observation:
     triplets = sorted(inventory.found, key=lambda label: -inventory.found[label].duration)
     value = triplets
     if what != "actions":
-        place = {"actors": INSTRUMENT, "verbs": VERB, "targets": TARGET}[what]
+        place = {"tools_that": INSTRUMENT, "verbs": VERB, "targets": TARGET}[what]
         value = [part for part in dict.fromkeys(t.split(",")[place] for t in triplets) if not part.startswith("null_")]
     about = f" involving {names(parts.values())}" if parts else ""
     shown = listed([f"\u201c{spoken(triplet)}\u201d" for triplet in triplets], limit=6) or "none"
-    lead = f"the {what} were {names(value)}, in these " if value and what != "actions" else ""
+    lead = f"the {what.removesuffix('_that')} were {names(value)}, in these " if value and what != "actions" else ""
     return inventory.observation(f"{lead}actions{about}{inventory.where}: {shown}", value)
 
 

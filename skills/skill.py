@@ -20,6 +20,21 @@ class Role(Enum):
     NUMBER = "number"
 
 
+class Gives(Enum):
+    """What kind of answer a skill gives."""
+
+    YES_NO = "yes or no"
+    DURATION = "duration"
+    MOMENT = "time"
+    COUNT = "count"
+    PERCENT = "percent"
+    LABEL = "label"
+    LABELS = "labels"
+    PLACE = "place"
+    DESCRIPTION = "description"
+    REFUSAL = "refusal"
+
+
 _Text = Annotated[str, StringConstraints(max_length=200)]
 LabelText = Annotated[_Text, Role.LABEL]
 TimeText = Annotated[_Text, Role.TIME]
@@ -32,11 +47,9 @@ Function = Callable[..., Observation]
 class Skill:
     """Wraps `function(view, ...)`. The fields of a parameter that is a model become arguments in their own right."""
 
-    def __init__(self, function: Function, gives: Mapping[str, Role]) -> None:
+    def __init__(self, function: Function, usually: Gives, otherwise: Mapping[str, Gives]) -> None:
         self.name = function.__name__
         self.description = " ".join((inspect.getdoc(function) or "").split())
-        self.gives = gives
-        """For each value of `what`, or for the skill's name, the role that its result can play."""
         self._function = function
         hints = get_type_hints(function, include_extras=True)
         self._parameters = list(inspect.signature(function).parameters.values())[1:]
@@ -54,6 +67,7 @@ class Skill:
                 self.roles[parameter.name] = _role(hint)
         self._hints = hints
         self.arguments: type[BaseModel] = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+        self.gives = {mode: otherwise.get(mode, usually) for mode in self.modes or [self.name]}
 
     @property
     def modes(self) -> tuple[str, ...]:
@@ -76,8 +90,9 @@ class Skill:
         return view.results[-1]
 
 
-def skill(**gives: Role) -> Callable[[Function], Skill]:
-    return lambda function: Skill(function, gives)
+def skill(usually: Gives, **otherwise: Gives) -> Callable[[Function], Skill]:
+    """Declare a skill with the kind of answer that it gives, and the values of `what` that give another."""
+    return lambda function: Skill(function, usually, otherwise)
 
 
 def _is_model(hint: object) -> bool:

@@ -16,14 +16,14 @@ from skills.observation import Observation, UnavailableError, UnclearError
 from skills.phrasing import clock, names, number, sentence, spoken
 from skills.query import Scope, resolve, scoped
 from skills.selection import Selection, title
-from skills.skill import Labels, Role, skill
+from skills.skill import Gives, Labels, skill
 from skills.view import INSTANT, CaseView
 
 _POSITION_SAMPLES = 24
 _CHUNK_SECONDS = 120
 
 
-@skill(area=Role.NUMBER)
+@skill(Gives.YES_NO, area=Gives.PERCENT, position=Gives.PLACE)
 def spatial(
     view: CaseView, what: Literal["area", "position", "on_left", "on_right", "near"], of: Labels, scope: Scope
 ) -> Observation:

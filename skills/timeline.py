@@ -10,25 +10,25 @@ from skills.observation import MAX_CITATIONS, Observation, UnavailableError, Unc
 from skills.phrasing import clock, counted, length, listed, names, sentence, spoken, when
 from skills.query import Query, Scope, resolve, scoped, select
 from skills.selection import Selection, title
-from skills.skill import Labels, Role, skill
+from skills.skill import Gives, Labels, skill
 from skills.view import CaseView
 
 _MAX_SEQUENCE = 200
 
 
-@skill()
+@skill(Gives.DESCRIPTION)
 def current_state(view: CaseView, scope: Scope) -> Observation:
     """Describe everything that is going on at a moment (now, by default) or in a window."""
     return _overview(scoped(view, scope if scope.model_dump(exclude_defaults=True) else Scope(at="now")))
 
 
-@skill()
+@skill(Gives.DESCRIPTION)
 def recent_context(view: CaseView) -> Observation:
     """Describe what has just happened: the minute that leads up to now."""
     return _overview(scoped(view, Scope(at="last minute")))
 
 
-@skill()
+@skill(Gives.LABELS)
 def global_events(view: CaseView) -> Observation:
     """Give every key event of the case, with how often and when it occurred."""
     inventory = take_inventory(scoped(view, Scope()), view.lexicon.kind(EVENT))
@@ -37,7 +37,7 @@ def global_events(view: CaseView) -> Observation:
     return inventory.observation(f"key events{inventory.where}: {'; '.join(lines) or 'none'}", list(inventory.found))
 
 
-@skill()
+@skill(Gives.LABELS)
 def phase_history(view: CaseView, what: Literal["phases", "steps"], query: Query) -> Observation:
     """List the `phases` or `steps` in order, with their start times; with `of`, those in which the labels occur."""
     inventory = take_inventory(select(view, query), view.lexicon.kind(what.removesuffix("s")))
@@ -47,7 +47,7 @@ def phase_history(view: CaseView, what: Literal["phases", "steps"], query: Query
     return inventory.observation(f"{inventory.kind.name}s{inventory.where}, in order: {shown}", sequence)
 
 
-@skill(next=Role.LABEL, previous=Role.LABEL)
+@skill(Gives.LABEL)
 def neighbour(view: CaseView, what: Literal["next", "previous"], of: Labels) -> Observation:
     """Name the phase, step or instrument that comes `next` after a label first occurs, or `previous` to it."""
     terms = [term for term in resolve(view, of, (PHASE, STEP)) if not term.is_kind]
@@ -67,7 +67,7 @@ def neighbour(view: CaseView, what: Literal["next", "previous"], of: Labels) -> 
     return inventory.observation(text, label, cite=[*terms[0].labels, label])
 
 
-@skill()
+@skill(Gives.DESCRIPTION)
 def summary(view: CaseView) -> Observation:
     """Summarise the case: its length, and the time spent in each phase, with each instrument and on each event."""
     tasks = [task for task in (view.lexicon.kind(PHASE).task, DETECTION, EVENT) if task in view.lexicon.labels]

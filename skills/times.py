@@ -13,6 +13,8 @@ _NUMBER_WORDS = {word: n for n, word in enumerate(_ONES)} | {word: 20 + 10 * n f
 _ORDINALS = {word: n for n, word in enumerate("first second third fourth fifth sixth seventh eighth".split(), 1)}
 _PARTS = {"half": 2, "third": 3, "quarter": 4}
 
+NOW = r"(?:right )?now|currently|at (?:the|this) moment|at present|at this point"
+
 _ONE = "|".join(reversed(_ONES))
 _NUMBER = rf"(?:\d{{1,6}}(?:\.\d{{1,6}})?|(?:{'|'.join(_TENS)})(?:[ -](?:{_ONE}))?|{_ONE})"
 _UNIT = r"(?:hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s)(?![a-z])"
@@ -97,9 +99,10 @@ def _size(text: str) -> float:
 
 _Reader = Callable[[re.Match[str], float, float], When]
 _SIZE = rf"({_AMOUNT}|minute|hour)"
+_ENDS = rf"({_POINT}|{_EDGE})"
 _FORMS: list[tuple[str, _Reader]] = [
     (
-        rf"(?:between |from )?({_POINT}|{_EDGE})(?: and | to | until | till | through | ?[-\u2013] ?)({_POINT}|{_EDGE})",
+        rf"(?:between |from )?{_ENDS}(?: and | to | until | till | through | ?[-\u2013] ?){_ENDS}",
         _range,
     ),
     (rf"(?:between |from )?({_NUMBER})(?: and | to | ?[-\u2013] ?)({_AMOUNT})", _range),
@@ -122,7 +125,7 @@ _FORMS: list[tuple[str, _Reader]] = [
     (rf"(?:before|by|until|till|up to|prior to) ({_POINT})", lambda m, s, e: When(0, t := _point(m[1], s, e), t)),
     (rf"(?:at|by) ({_EDGE})", lambda m, s, e: _moment(_point(m[1], s, e))),
     (rf"(?:t ?= ?)?({_POINT})", lambda m, s, e: _moment(_point(m[1], s, e))),
-    (r"(?:right )?now|currently|at (?:the|this) moment|at present|at this point", lambda m, _, end: _moment(end)),
+    (NOW, lambda m, _, end: _moment(end)),
 ]
 _PATTERNS = [(re.compile(rf"(?<![\w:.])(?:{form})(?![\w:])"), read) for form, read in _FORMS]
 

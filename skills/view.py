@@ -34,11 +34,18 @@ class CaseView:
 
     def require(self, tasks: Iterable[str], window: Spans) -> None:
         """Have these tasks analysed over the window."""
-        wanted = sorted(set(tasks))
+        wanted = sorted(task for task in set(tasks) if not self._is_labelled(task, window))
         if wanted and window:
             served = self.provider.ensure(wanted, window.start, window.end)
             self.served = max(self.served, served, key=("memory", "perception", "partial").index)
             self.timeline = self.store.timeline(self.provider.case_id)
+
+    def _is_labelled(self, task: str, window: Spans) -> bool:
+        """Whether imported labels leave the pack nothing to add, give or take their last seconds."""
+        imports = [source for source in self.timeline.sources if source.kind == "import" and task in source.labels]
+        return bool(imports) and all(
+            (window - lane.seen).duration <= 0.01 * window.duration for lane in self.timeline.lanes(task)
+        )
 
     def lanes(self, term: Term) -> list[Lane]:
         return [self.timeline.lane(term.task, label) for label in term.labels]

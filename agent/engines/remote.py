@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property
@@ -50,9 +50,10 @@ class RemoteEngine:
                     raise
                 return self._reply(messages(request, brief=True), offer)
 
-    def complete(self, prompt: str, options: Sequence[str] = ()) -> Reply:
+    def complete(self, prompt: str, schema: dict[str, Any]) -> Reply:
+        form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
         with self._errors():
-            return self._reply([{"role": "user", "content": prompt}], {})
+            return self._reply([{"role": "user", "content": prompt}], {"response_format": form})
 
     def _reply(self, sent: list[Message], offer: dict[str, Any]) -> Reply:
         completion: ChatCompletion = self._client.chat.completions.create(

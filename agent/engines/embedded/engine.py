@@ -1,6 +1,7 @@
 """The embedded engine. The model sees worked examples, then the question, and writes one plan."""
 
 import os
+import re
 import threading
 import time
 from collections import OrderedDict
@@ -9,9 +10,10 @@ from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from llguidance import LLTokenizer
+from llguidance import LLMatcher, LLTokenizer
 from numpy.typing import NDArray
 
 from agent.engines.base import Reply, Request, Usage
@@ -21,9 +23,10 @@ from agent.engines.embedded.runtime import CAPACITY, Runtime
 from agent.engines.embedded.search import completions
 from agent.engines.embedded.setup import MODEL, converted_model, load_prefix
 from skills.phrasing import spoken
+from skills.skill import Gives
 
 _REMEMBERED_TURNS = 2
-_END_OF_TURN = 2
+_START_OF_TURN, _END_OF_TURN = 1, 2
 
 
 class EmbeddedEngine:
@@ -41,7 +44,7 @@ class EmbeddedEngine:
         with self._lock:
             if self._ready:
                 return
-            folder = converted_model(self._cache_dir)
+            folder = self._folder = converted_model(self._cache_dir)
             self._tokenizer = LLTokenizer(
                 (folder / "tokenizer.json").read_text(encoding="utf-8"), eos_token=_END_OF_TURN
             )
@@ -59,15 +62,53 @@ class EmbeddedEngine:
         if len(self._prefix) + len(asked) > CAPACITY - 256:
             return Reply(problem="The question is too long for the embedded model.", prompt=prompt)
         rejected = {exchange.reply.raw for exchange in request.exchanges}
+        needed = [notation.quote(mention.text) for mention in request.reading.to_account_for]
+
+        def viable(text: str) -> bool:
+            if not notation.is_whole(text) or text.startswith(f" {Gives.REFUSAL.value}"):
+                return True
+            return all(phrase in text for phrase in needed)
+
         with self._lock:
+            if self._runtime.cached(self._prefix) < len(self._prefix):
+                load_prefix(self._runtime, self._prefix, self._folder)
             started = time.perf_counter()
             self._logits(asked)
             prefill = round(time.perf_counter() - started, 3)
-            for tokens in completions(self._tokenizer, grammar(request), lambda more: self._logits([*asked, *more])):
+            for tokens in completions(
+                self._tokenizer, grammar(request), lambda more: self._logits([*asked, *more]), viable
+            ):
                 if (plan := self._tokenizer.decode_str(tokens).strip()) not in rejected:
                     usage = Usage(len(self._prefix) + len(asked), len(self._prefix), len(tokens), prefill)
                     return Reply(notation.parse(plan), prompt=prompt.strip(), raw=plan, usage=usage)
         return Reply(problem="The model has no other plan.", prompt=prompt.strip())
+
+    def complete(self, prompt: str, schema: dict[str, Any]) -> Reply:
+        self.warm_up()
+        encode = self._tokenizer.tokenize_str
+        asked = [
+            _START_OF_TURN,
+            *encode(f"user\n{prompt}"),
+            _END_OF_TURN,
+            *encode("\n"),
+            _START_OF_TURN,
+            *encode("assistant\n"),
+        ]
+        if len(asked) > CAPACITY - 256:
+            return Reply(problem="The prompt is too long for the embedded model.", prompt=prompt)
+        rules = LLMatcher.grammar_from_json_schema(
+            schema, defaults={"whitespace_flexible": False, "key_separator": ": ", "item_separator": ", "}
+        )
+        with self._lock:
+            cached = self._runtime.cached(asked)
+            texts = completions(
+                self._tokenizer, rules, lambda more: self._runtime.logits([*asked, *more]), _has_short_numbers
+            )
+            tokens = next(texts, None)
+        if tokens is None:
+            return Reply(problem="The model did not finish its reply.", prompt=prompt)
+        text = self._tokenizer.decode_str(tokens)
+        return Reply(text=text, prompt=prompt, raw=text, usage=Usage(len(asked), cached, len(tokens)))
 
     def _logits(self, tokens: Sequence[int]) -> NDArray[np.float32]:
         """A retry walks through the plans that were rejected, so recent passes are kept."""
@@ -77,6 +118,11 @@ class EmbeddedEngine:
             if len(self._passes) > 96:
                 self._passes.popitem(last=False)
         return self._passes[key]
+
+
+def _has_short_numbers(text: str) -> bool:
+    """A schema lets digits go on for ever, and a small model sometimes does."""
+    return not re.search(r"\d{6}", text)
 
 
 @cache

@@ -5,13 +5,20 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from agent.engines.base import Request
-from agent.engines.embedded.notation import FUNCTIONS, positional, quote
+from agent.engines.embedded.notation import FUNCTIONS, heading, positional, quote
 from skills.bank import BANK
 from skills.phrasing import spoken
-from skills.skill import Role, Skill
+from skills.skill import Gives, Role, Skill
 from skills.view import REFERENCE
 
 _MAX_CHOICES = 12
+_ROLES = {
+    Gives.LABEL: [Role.LABEL],
+    Gives.MOMENT: [Role.TIME, Role.NUMBER],
+    Gives.DURATION: [Role.NUMBER],
+    Gives.COUNT: [Role.NUMBER],
+    Gives.PERCENT: [Role.NUMBER],
+}
 _KINDS = ("phase", "step", "instrument", "event", "action", "structure")
 
 
@@ -23,19 +30,18 @@ def grammar(request: Request) -> str:
     for level in ("inner", "outer"):
         values: dict[Role, list[str]] = {role: [_literal(quote(text)) for text in choices[role]] for role in Role}
         for name, rule in written.get("inner", {}).items():
-            gives = FUNCTIONS[name].gives.get(name)
-            if gives and name != "difference":
-                values[gives].append(rule)
-                values[Role.NUMBER] += [rule] * (gives is Role.TIME)
+            for role in _ROLES.get(FUNCTIONS[name].gives[name], ()):
+                values[role].append(rule)
         available = {role: f"{level}_{role.value}" for role in Role if values[role]}
         rules += [f"{rule}: {' | '.join(values[role])}" for role, rule in available.items()]
         written[level] = {}
         for skill in BANK.values():
             if (arguments := _arguments(skill, available, choices, bool(request.reading.of("negation")))) is not None:
-                for name in skill.modes or [skill.name]:
+                for name in skill.gives:
                     written[level][name] = f"{level}_call_{name}"
                     rules.append(f'{level}_call_{name}: "{name}(" {arguments} ")"')
-    return "\n".join([f'start: " " ({" | ".join(written["outer"].values())}) "\\n"', *rules])
+    plans = " | ".join(f'" {heading(name)}: " {rule}' for name, rule in written["outer"].items())
+    return "\n".join([f"start: {plans}", *rules])
 
 
 def _arguments(skill: Skill, available: dict[Role, str], choices: dict[Role, list[str]], negated: bool) -> str | None:

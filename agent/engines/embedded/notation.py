@@ -1,20 +1,28 @@
-"""Plans as the small model writes them: `phase(at=first("stapler"))`.
+"""Plans as the small model writes them: `label: phase(at=first("stapler"))`.
 
 It is a third of the length of JSON, which is what counts on a CPU. A skill's `what` is written as the function's name,
-and a call nested in another becomes an earlier call and a `$n`.
+and a call nested in another becomes an earlier call and a `$n`. The kind of answer comes first: the model is far surer
+of that than of the function, and it leaves only a few functions to choose among.
 """
 
 import ast
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from agent.engines.base import Call
 from skills.bank import BANK
-from skills.skill import Skill
+from skills.skill import Gives, Skill
 from skills.view import REFERENCE
 
-FUNCTIONS: dict[str, Skill] = {name: skill for skill in BANK.values() for name in skill.modes or [skill.name]}
+FUNCTIONS: dict[str, Skill] = {name: skill for skill in BANK.values() for name in skill.gives}
+
+
+def heading(function: str) -> str:
+    """One heading covers a label and a list of them, which a question's wording seldom tells apart."""
+    gives = FUNCTIONS[function].gives[function]
+    return (Gives.LABEL if gives is Gives.LABELS else gives).value
 
 
 def positional(skill: Skill) -> list[str]:
@@ -37,16 +45,26 @@ def parse(plan: str) -> list[Call]:
         calls.append(Call(skill.name, arguments))
         return f"${len(calls)}"
 
-    value(ast.parse(plan.strip(), mode="eval").body)
+    value(ast.parse(plan.partition(": ")[2], mode="eval").body)
     return calls
 
 
 def render(calls: Sequence[Call]) -> str:
+    return f"{heading(calls[-1].arguments.get('what', calls[-1].skill))}: {_nested(calls)}"
+
+
+def is_whole(plan: str) -> bool:
+    """Whether the outermost bracket has closed."""
+    bare = re.sub(r'"[^"]*("|$)', "", plan)
+    return 0 < bare.count("(") == bare.count(")")
+
+
+def _nested(calls: Sequence[Call]) -> str:
     """The last call, with the ones that it builds on nested in it."""
 
     def value(text: object) -> str:
         found = REFERENCE.fullmatch(str(text))
-        return render(calls[: int(found[1])]) if found and 0 < int(found[1]) < len(calls) else quote(str(text))
+        return _nested(calls[: int(found[1])]) if found and 0 < int(found[1]) < len(calls) else quote(str(text))
 
     call = calls[-1]
     unnamed = positional(BANK[call.skill])
