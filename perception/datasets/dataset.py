@@ -22,6 +22,8 @@ class Dataset(ABC):
     format: ClassVar[str]
     markers: ClassVar[tuple[str, ...]] = ()
     """Patterns that only this layout matches, for a folder whose name does not give it away."""
+    file: Path | None = None
+    """The one label file in `root` that was asked for, if not the whole folder."""
 
     def __init__(self, root: Path, name: str | None = None) -> None:
         self.root = root
@@ -65,7 +67,7 @@ class Dataset(ABC):
         """The video that a person means by `video01`, `VID01`, `video01.mp4` or `1`."""
         videos = self.videos()
         if not videos:
-            raise InputError(f"{self.root} holds no {self.format} labels.")
+            raise InputError(f"{self.file or self.root} holds no {self.format} labels.")
         matches = match_names(typed, videos) if typed else []
         if len(matches) == 1 or (not typed and len(videos) == 1):
             return (matches or videos)[0]
@@ -73,7 +75,7 @@ class Dataset(ABC):
             raise InputError(f"{typed!r} could be {' or '.join(matches)}. Give the full name.")
         listed = ", ".join(videos if len(videos) <= 12 else [*videos[:8], "...", *videos[-2:]])
         problem = f"has no video {typed!r}" if typed else "has several videos, so name one"
-        raise InputError(f"{self.root} {problem}. It has {listed}.")
+        raise InputError(f"{self.file or self.root} {problem}. It has {listed}.")
 
     def _sample(self, video: str, **fields: Any) -> Sample:
         return Sample(self.name, video, self.operation(video), procedure=self.procedure, **fields)

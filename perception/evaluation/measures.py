@@ -65,7 +65,8 @@ def _measures(task: str, labels: list[str], passes: Passes, classes: str) -> Ite
         for part in ("ivt", "i", "v", "t"):
             yield Measure(f"AP_{part.upper()}", "video-wise, as ivtmetrics", partial(_triplet_ap, labels, part))
     elif is_phased(passes[0], task):
-        yield Measure("macro F1", f"strict, mean of videos, {moments}", partial(_phase_f1, task, labels, 0))
+        strict = partial(_phase_f1, task, labels, 0)
+        yield Measure("macro F1", f"strict, mean of videos, {moments}", strict, lambda each: _lost(strict(each)))
         if all(recorded):
             yield Measure("relaxed macro F1", "10 s relaxed, mean of videos", partial(_phase_f1, task, labels, 10))
             yield Measure("accuracy", "strict, mean of videos", partial(_phase_accuracy, task, labels))
@@ -126,6 +127,11 @@ def _phases(task: str, labels: list[str], tolerance: float, passes: Passes) -> I
 
 def _phase_f1(task: str, labels: list[str], tolerance: float, passes: Passes) -> Score:
     return _mean_of_videos(labels, [metrics.phase_f1(*pair) for pair in _phases(task, labels, tolerance, passes)])
+
+
+def _lost(score: Score) -> str:
+    """A good mean can hide a phase that is never found."""
+    return "loses " + (", ".join(label for label, value in score.per_class.items() if not value) or "none")
 
 
 def _phase_accuracy(task: str, labels: list[str], passes: Passes) -> Score:

@@ -121,6 +121,7 @@ def test_a_recording_is_scored_at_every_labelled_second(operation):
     assert results["presence F1"].value == pytest.approx(100 * 2 * 116 / (116 + 118), abs=0.01)
     assert results["presence F1 at frames"].value == 100
     assert results["first appearance"].note == "7 of 7"
+    assert results["macro F1"].note == "loses clipping_cutting"
     assert results["accuracy"].value == 100 * 116 / 160
     assert results["in-body frames kept"].frames == 29
 
