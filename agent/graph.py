@@ -106,7 +106,8 @@ def _reject(state: State, run: Context, objection: Objection) -> Command[Any]:
     run.tracer.add("verify", passed=False, reason=objection.reason)
     exchanges = [*state.exchanges, Exchange(state.reply, feedback=objection.reason)]
     rejections = sum(exchange.feedback is not None for exchange in exchanges)
-    if objection.instead is None and rejections <= MAX_REJECTIONS[run.engine.plans] and len(exchanges) < MAX_STEPS:
+    hopeless = objection.instead or (run.engine.plans and state.reply.problem)
+    if not hopeless and rejections <= MAX_REJECTIONS[run.engine.plans] and len(exchanges) < MAX_STEPS:
         return Command(update={"exchanges": exchanges}, goto="think")
     unclear = Observation(
         "I could not work out an answer that the evidence supports. Could you ask it another way, one thing at a time?",

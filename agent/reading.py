@@ -10,18 +10,23 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal
 
+from perception.evidence import TRIPLET
+from skills.actions import parse_action
 from skills.compare import PLAIN_NUMBER
 from skills.lexicon import Lexicon, Term
 from skills.query import CURRENT_PHASE, EITHER
 from skills.times import NOW, find_times
 from skills.words import SMALL_WORDS, WORD, respelled, stem
 
-MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "negation"]
+MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "negation", "nearness"]
 
 _LONGEST_NAME = 10
 _THE_RECORDING = re.compile(r"\b(?:this|whole|entire|video|my|(?:in|of|is|into|during|throughout) the) clip\b(?! appl)")
 _NEGATION = re.compile(
     r"\b(?:no|not|none|nothing|without|absent|absence|missing|off[ -]screen|out of (?:view|sight|frame))\b"
+)
+_NEARNESS = re.compile(
+    r"\b(?:near(?:by)?|(?:close|next|adjacent) to|touch\w*|contact|proximity|vicinity|beside)\b(?! the (?:end|start))"
 )
 
 
@@ -51,7 +56,7 @@ class Reading:
     @property
     def to_account_for(self) -> list[Mention]:
         """What a plan must use. "Now" need not be said, since it is where every skill stops by default."""
-        return [mention for mention in self.of("label", "missing", "unknown", "time", "number") if not mention.is_now]
+        return [mention for mention in self.of("label", "time", "number") if not mention.is_now]
 
 
 def read(question: str, lexicon: Lexicon) -> Reading:
@@ -63,6 +68,7 @@ def read(question: str, lexicon: Lexicon) -> Reading:
     reader.take_labels(partial=False)
     reader.take_labels(partial=True)
     reader.take_all(_NEGATION, "negation")
+    reader.take_all(_NEARNESS, "nearness")
     reader.take_all(PLAIN_NUMBER, "number")
     reader.take_unknown()
     return Reading(question, lexicon, reader.joined())
@@ -100,8 +106,13 @@ class _Reader:
                 if match.partial and (not partial or all(_is_ordinary(word[0]) for word in window)):
                     continue
                 if match.terms:
-                    type_: MentionType = "kind" if match.is_kind else "label" if match.is_known else "missing"
+                    known = match.is_known or self._is_action(self.rest[start:end])
+                    type_: MentionType = "kind" if match.is_kind else "label" if known else "missing"
                     self.take(type_, start, end, match.terms)
+
+    def _is_action(self, phrase: str) -> bool:
+        """Verbs and targets are no labels by themselves, but name triplets."""
+        return TRIPLET in self.lexicon.labels and parse_action(self.lexicon, [phrase]) is not None
 
     def take_unknown(self) -> None:
         for word in WORD.finditer(self.rest):
@@ -144,4 +155,4 @@ def _is_ordinary(word: str) -> bool:
 def _is_ordinary_mistyped(word: str) -> bool:
     # A short word with a different letter is often another real word: "stent" is not "spent".
     meant = respelled(word, _ordinary())
-    return meant != word and (len(word) > 6 or set(meant) == set(word))
+    return meant != word and (len(word) > 6 or set(meant) - set(word) <= set("aeiou") and set(word) <= set(meant))

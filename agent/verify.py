@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 from agent.engines.base import Call
 from agent.reading import Mention, Reading, read
-from perception.evidence import TRIPLET
-from skills.actions import parse_action
 from skills.lexicon import Lexicon
 from skills.observation import Observation
 from skills.phrasing import listed, spoken
@@ -43,13 +41,15 @@ def check_plan(reading: Reading, calls: Sequence[Call]) -> Objection | None:
             Objection("The question is about labels that the evidence has.") if named and _is_factual(calls) else None
         )
     used = set(arguments_of(calls))
-    if lacking := [mention.text for mention in reading.of("missing", "unknown") if not _is_action(reading, mention)]:
+    if lacking := [mention.text for mention in reading.of("missing", "unknown")]:
         return _lacks(reading.lexicon, lacking)
     unused = [mention.text for mention in reading.to_account_for if mention.text not in used]
     if calls[-1].skill not in _ABOUT_NOW:
         unused += [mention.text for mention in reading.mentions if mention.is_now and mention.text not in used]
     if reading.of("negation") and not any(call.arguments.get("without") for call in calls):
         unused.append(reading.of("negation")[0].text)
+    if reading.of("nearness") and not any(call.arguments.get("what") == "near" for call in calls):
+        unused.append(reading.of("nearness")[0].text)
     if unused:
         return Objection(f"The plan leaves out {_quoted(unused)}.")
     if len({repr(call) for call in calls}) < len(calls):
@@ -67,9 +67,7 @@ def check_answer(
     if basis.status != "answered":
         return None  # The skill's own words are given, so the model's cannot turn "unknown" into "no".
     asked_for = {term.name for phrase in arguments_of(calls) for term in lexicon.match(phrase).terms}
-    if swapped := [
-        m.text for m in reading.of("missing") if m.terms[0].name not in asked_for and not _is_action(reading, m)
-    ]:
+    if swapped := [m.text for m in reading.of("missing") if m.terms[0].name not in asked_for]:
         return _lacks(lexicon, swapped)
     said = read(text, lexicon)
     observed = [read(result.statement, lexicon) for result in results]
@@ -111,11 +109,6 @@ def _lacks(lexicon: Lexicon, phrases: Sequence[str]) -> Objection:
 
 def _is_factual(calls: Sequence[Call]) -> bool:
     return calls[-1].arguments["what"] == "not_in_video"
-
-
-def _is_action(reading: Reading, mention: Mention) -> bool:
-    """Verbs and targets are no labels by themselves, but name triplets."""
-    return TRIPLET in reading.lexicon.labels and parse_action(reading.lexicon, [mention.text]) is not None
 
 
 def _figures(mention: Mention) -> Iterator[tuple[float, float]]:

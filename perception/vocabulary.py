@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal
@@ -13,7 +14,7 @@ def _table(name: str) -> dict[str, Any]:
 
 
 def _snake_case(text: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
@@ -40,3 +41,8 @@ def canonical_procedure(text: str | None) -> str | None:
 def phrases(table: Literal["synonyms", "groups", "kinds", "verbs"]) -> dict[str, list[str]]:
     """One of the tables in vocabulary.toml, which says what each holds."""
     return _table(table)
+
+
+def title(label: str) -> str:
+    """A label in plain words."""
+    return _table("titles").get(label) or label.replace("_", " ")

@@ -23,6 +23,8 @@ from skills.view import CaseView
 
 PLAIN_NUMBER = re.compile(r"(?<![\w:.])(?:(\d{1,9}(?:\.\d+)?) ?(%|per ?cent)?|(once|twice))(?![\w:])", re.IGNORECASE)
 
+_DETAIL = re.compile(r" \(\d+:[^)]*\)|, the first of \d+ episodes")
+
 Operand = Annotated[NumberText, Field(description="An earlier result such as '$1', or an amount such as '5 min'.")]
 
 
@@ -43,7 +45,7 @@ def compare(
     words = ("earlier", "later") if first.moment is not None or second.moment is not None else ("less", "more")
     verdict = "they are equal" if x == y else f"the former is {gap} {words[x > y]}"
     both = Observation(
-        f"{first.text} {second.text} So {verdict}.",
+        _DETAIL.sub("", f"{first.text} {second.text} So {verdict}."),
         citations=first.citations[: MAX_CITATIONS // 2] + second.citations[: MAX_CITATIONS // 2],
         caveats=list(dict.fromkeys(first.caveats + second.caveats)),
     )
@@ -74,6 +76,13 @@ _KEYS: dict[Order, Callable[[Spans], float]] = {
     "latest": lambda spans: -spans.end,
     "most_often": lambda spans: -len(spans),
 }
+_WORDS: dict[Order, str] = {
+    "longest": "with the most time",
+    "shortest": "with the least time",
+    "earliest": "that came first",
+    "latest": "that came last",
+    "most_often": "with the most episodes",
+}
 
 
 @skill(Gives.LABEL)
@@ -100,7 +109,7 @@ def rank(view: CaseView, what: Order, of: Labels, scope: Scope) -> Observation:
         return inventory.observation(f"no {kind.name} was seen{inventory.where}", [])
     ranked = sorted(found, key=lambda label: _KEYS[what](found[label]))
     shown = listed([f"{spoken(label)} ({_figure(what, found[label])})" for label in ranked[1:4]])
-    text = f"the {what.replace('most_often', 'most frequent')} {kind.name}{inventory.where} was {spoken(ranked[0])}"
+    text = f"the {kind.name} {_WORDS[what]}{inventory.where} was {spoken(ranked[0])}"
     text += f" ({_figure(what, found[ranked[0]])}){', then ' * bool(shown)}{shown}"
     return inventory.observation(text, ranked[0], cite=[label for label in ranked[:1] if found[label]])
 
@@ -121,7 +130,7 @@ def count(view: CaseView, what: Literal["count", "count_different"], of: Labels,
     base = scoped(view, scope)
     if not terms:
         raise UnclearError("What should I count?")
-    in_one_frame = what == "count" and base.is_moment and [term.task for term in terms] == [DETECTION]
+    in_one_frame = (what == "count" or not kinds) and base.is_moment and [term.task for term in terms] == [DETECTION]
     if in_one_frame and (result := _count_boxes(base, terms[0])):
         return result
     if not kinds:

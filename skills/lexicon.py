@@ -106,8 +106,13 @@ class Lexicon:
         said = [self.spelled(word) for word in words(phrase)]
         if task := self._kinds.get(frozenset(map(stem, said))):
             return Match((self.kind(task),), exact=True)
-        if not said or (found := self._whole(said, self._entries, prefer)).terms:
-            return found if said else Match()
+        if not said:
+            return Match()
+        found = self._whole(said, self._entries, prefer)
+        part = self._part(said, self._entries, enough=0.5)
+        # "The dissection" is part of a phase's name, rather than the verb with the same stem.
+        if found.is_known or found.exact or (found.terms and not (part.terms and said[-1].endswith("ion"))):
+            return found
         # "The clipping phase" is a phase, even where there is an event of that name.
         for hint in (said[-1], said[0]):
             if task := self._kinds.get(frozenset([stem(hint)])):
@@ -117,7 +122,7 @@ class Lexicon:
                 found = self._whole(rest, entries, [task])
                 own = [entry for entry in entries if entry.term.task == self.kind(task).task]
                 return found if found.terms else self._part(rest, own, enough=0)
-        return self._part(said, self._entries, enough=0.5)
+        return part
 
     def term(self, phrase: str, prefer: Sequence[str] = ()) -> Term:
         """The one thing that the phrase names in this case."""

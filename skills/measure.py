@@ -67,6 +67,8 @@ def _duration(found: Selection) -> Observation:
     if found.is_moment:
         raise UnclearError("A moment has no duration. Do you mean the time before it, or after it?")
     seconds = found.present.duration
+    if not found.all_terms and not found.where:
+        return Observation(f"The recording runs for {length(seconds)}.", number(seconds), "seconds")
     if _is_period(found):
         text = f"{title(found.terms[0])} took {length(seconds)}{found.where}"
     else:

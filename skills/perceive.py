@@ -58,6 +58,8 @@ def actions(view: CaseView, what: Literal["actions", "verbs", "targets", "tools_
     """List what instruments do: whole `actions`, or only their `verbs`, `targets` or the `tools_that` do them.
     `of` narrows them by any part, such as ['hook'] or ['clip', 'cystic_duct'].
     """
+    if what == "tools_that" and not query.of:
+        return _listing(view, query, view.lexicon.kind(DETECTION))
     return _actions(view, what, query)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from perception.spans import Spans
+from perception.vocabulary import title
 
 _LISTED_SPANS = 3
 _LISTED_NAMES = 15
@@ -34,10 +35,11 @@ def counted(count: int, noun: str) -> str:
 
 def spoken(label: str) -> str:
     """`hook,dissect,gallbladder` is said as "hook: dissect gallbladder"."""
-    first, *rest = (
-        part.replace("_", " ") for part in label.split(",") if not part.startswith("null_") or "," not in label
-    )
-    return f"{first}: {' '.join(rest) or 'idle'}" if "," in label else first
+    if "," not in label:
+        return title(label)
+    instrument, *parts = label.split(",")
+    rest = [title(part) for part in parts if not part.startswith("null_")]
+    return f"{title(instrument)}: {' '.join(rest) or 'idle'}"
 
 
 def listed(items: Sequence[str], last: str = "and", limit: int = _LISTED_NAMES) -> str:

@@ -37,6 +37,10 @@ class Query(Scope):
 
 def select(view: CaseView, query: Query, prefer: Sequence[str] = ()) -> Selection:
     terms = resolve(view, query.of, prefer)
+    phases = [term for term in terms if term.task == PHASE and not term.is_kind]
+    if len(phases) == 1 < len(terms) and not query.during:  # A phase beside other labels is their setting.
+        terms.remove(phases[0])
+        query = query.model_copy(update={"during": phases[0].name})
     without = resolve(view, [query.without])[0] if query.without else None
     found = scoped(view, query).having(terms, without)
     episode = query.at and view.result(query.at) is None and parse_time(query.at, 0, view.now).episode
@@ -144,4 +148,4 @@ def _window(view: CaseView, text: str, extent: Spans, moment: bool) -> tuple[Spa
         at_edge = when.start == last < view.now  # The end of a phase is its last moment, not the next one's first.
         return view.instant(when.start - INSTANT * at_edge), f" at {clock(when.start)}"
     start, end = max(when.start, 0), min(when.end, view.now)
-    return Spans.of(start, end), f" from {clock(start)} to {clock(end)}"
+    return Spans.of(start, end), f" between {clock(start)} and {clock(end)}"

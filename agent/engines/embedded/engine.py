@@ -22,10 +22,12 @@ from agent.engines.embedded.grammar import grammar
 from agent.engines.embedded.runtime import CAPACITY, Runtime
 from agent.engines.embedded.search import completions
 from agent.engines.embedded.setup import MODEL, converted_model, load_prefix
+from agent.reading import MentionType
 from skills.phrasing import spoken
 from skills.skill import Gives
 
 _REMEMBERED_TURNS = 2
+_MARKS: dict[MentionType, str] = {"negation": "without=", "nearness": "near("}
 _START_OF_TURN, _END_OF_TURN = 1, 2
 
 
@@ -63,8 +65,11 @@ class EmbeddedEngine:
             return Reply(problem="The question is too long for the embedded model.", prompt=prompt)
         rejected = {exchange.reply.raw for exchange in request.exchanges}
         needed = [notation.quote(mention.text) for mention in request.reading.to_account_for]
+        needed += [mark for type_, mark in _MARKS.items() if request.reading.of(type_)]
 
         def viable(text: str) -> bool:
+            if notation.repeats_itself(text):
+                return False
             if not notation.is_whole(text) or text.startswith(f" {Gives.REFUSAL.value}"):
                 return True
             return all(phrase in text for phrase in needed)

@@ -6,6 +6,7 @@ from typing import get_args
 
 from agent.engines.base import Request
 from agent.engines.embedded.notation import FUNCTIONS, heading, positional, quote
+from agent.reading import Reading
 from skills.bank import BANK
 from skills.phrasing import spoken
 from skills.skill import Gives, Role, Skill
@@ -19,7 +20,7 @@ _ROLES = {
     Gives.COUNT: [Role.NUMBER],
     Gives.PERCENT: [Role.NUMBER],
 }
-_KINDS = ("phase", "step", "instrument", "event", "action", "structure")
+_KINDS = ["phase", "step", "instrument", "event", "action", "structure"]
 
 
 def grammar(request: Request) -> str:
@@ -36,7 +37,7 @@ def grammar(request: Request) -> str:
         rules += [f"{rule}: {' | '.join(values[role])}" for role, rule in available.items()]
         written[level] = {}
         for skill in BANK.values():
-            if (arguments := _arguments(skill, available, choices, bool(request.reading.of("negation")))) is not None:
+            if (arguments := _arguments(skill, available, choices, request.reading)) is not None:
                 for name in skill.gives:
                     written[level][name] = f"{level}_call_{name}"
                     rules.append(f'{level}_call_{name}: "{name}(" {arguments} ")"')
@@ -44,11 +45,13 @@ def grammar(request: Request) -> str:
     return "\n".join([f"start: {plans}", *rules])
 
 
-def _arguments(skill: Skill, available: dict[Role, str], choices: dict[Role, list[str]], negated: bool) -> str | None:
+def _arguments(
+    skill: Skill, available: dict[Role, str], choices: dict[Role, list[str]], reading: Reading
+) -> str | None:
     """What may stand between the brackets; None if the conversation offers nothing for a required argument."""
     keywords = []
     for name, role in skill.roles.items():
-        if name in ("what", *positional(skill)) or (name == "without" and not negated):
+        if name in ("what", *positional(skill)) or (name == "without" and not reading.of("negation")):
             continue
         if role is None:
             options = [_literal(quote(value)) for value in get_args(skill.arguments.model_fields[name].annotation)]
@@ -56,6 +59,8 @@ def _arguments(skill: Skill, available: dict[Role, str], choices: dict[Role, lis
             options = [available[role]] if role in available else []
         if name in ("after", "before"):
             options += [_literal(quote(text)) for text in choices[Role.LABEL]]
+        if name == "without":
+            options += [_literal(quote(kind)) for kind in ("instrument", *(m.text for m in reading.of("kind")[:2]))]
         if options:
             keywords.append(f'"{name}=" ({" | ".join(options)})')
     keyword = f"({' | '.join(keywords)})"
@@ -65,7 +70,10 @@ def _arguments(skill: Skill, available: dict[Role, str], choices: dict[Role, lis
     forms = []
     if "of" in skill.roles:
         labels = [available[Role.LABEL]] if Role.LABEL in available else []
-        labels += [_literal(quote(kind)) for kind in _KINDS if skill.name in ("rank", "count")]
+        # "Which instruments...?" asks for a list of them, and does not filter by them.
+        kinds = [mention.text for mention in reading.of("kind")][:_MAX_CHOICES]
+        kinds = kinds or _KINDS if skill.name in ("rank", "count") else kinds * (skill.name in ("measure", "spatial"))
+        labels += [_literal(quote(kind)) for kind in kinds]
         if labels:
             forms.append(f'({" | ".join(labels)}) (", " ({" | ".join(labels)})){{0,2}} {more}')
         if skill.arguments.model_fields["of"].is_required():
@@ -77,7 +85,7 @@ def _arguments(skill: Skill, available: dict[Role, str], choices: dict[Role, lis
 def _choices(request: Request) -> dict[Role, list[str]]:
     reading = request.reading
     found = {
-        Role.LABEL: [mention.text for mention in reading.of("label", "missing", "unknown", "kind")],
+        Role.LABEL: [mention.text for mention in reading.of("label", "missing", "unknown")],
         Role.TIME: [mention.text for mention in reading.of("time")],
         Role.NUMBER: [mention.text for mention in reading.of("time", "number")],
     }

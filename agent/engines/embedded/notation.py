@@ -59,6 +59,21 @@ def is_whole(plan: str) -> bool:
     return 0 < bare.count("(") == bare.count(")")
 
 
+def repeats_itself(plan: str) -> bool:
+    """Whether some call so far has a label or a keyword twice."""
+    calls: list[list[str]] = [[]]
+    for piece in re.findall(r'"[^"]*"?|\w+=|[()]', plan):
+        if piece == "(":
+            calls.append([])
+        elif piece == ")":
+            calls.pop()
+        elif piece in calls[-1]:
+            return True
+        else:
+            calls[-1].append(piece)
+    return False
+
+
 def _nested(calls: Sequence[Call]) -> str:
     """The last call, with the ones that it builds on nested in it."""
 

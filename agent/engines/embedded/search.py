@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 from llguidance import LLMatcher, LLTokenizer
@@ -11,9 +10,9 @@ from numpy.typing import NDArray
 Logits = Callable[[Sequence[int]], NDArray[np.float32]]
 """Scores for the next token, given the tokens written so far."""
 
-_BRANCHES = 3
+_BRANCHES = 8
 _MAX_TOKENS = 160
-_MAX_PASSES = 100
+_MAX_PASSES = 60
 
 
 def completions(
@@ -35,12 +34,14 @@ def completions(
         while not matcher.is_accepting() and not matcher.is_error() and len(tokens) < _MAX_TOKENS:
             if not (step := matcher.compute_ff_tokens()):
                 passes += 1
-                ranked = ((cost + extra, [*tokens, token]) for extra, token in _ranked(matcher, tokens, logits))
-                options = list(islice((o for o in ranked if viable(tokenizer.decode_str(o[1]))), _BRANCHES))
-                if not options:
-                    break
-                for option in options[1:]:
+                ranked = [(cost + extra, [*tokens, token]) for extra, token in _likeliest(matcher, tokens, logits)]
+                options = [option for option in ranked if viable(tokenizer.decode_str(option[1]))]
+                # Where the model's choice is ruled out, its mistake may lie further back: look at every turning again.
+                blocked = options[:1] != ranked[:1]
+                for option in options if blocked else options[1:]:
                     heapq.heappush(turnings, option)
+                if blocked or not options:
+                    break
                 cost, step = options[0][0], options[0][1][-1:]
             matcher.consume_tokens(step)
             tokens = tokens + step
@@ -48,9 +49,9 @@ def completions(
             yield tokens
 
 
-def _ranked(matcher: LLMatcher, tokens: Sequence[int], logits: Logits) -> Iterator[tuple[float, int]]:
+def _likeliest(matcher: LLMatcher, tokens: Sequence[int], logits: Logits) -> Iterator[tuple[float, int]]:
     """The allowed tokens, likeliest first, each with its negative log-probability among them."""
     allowed = np.flatnonzero(np.unpackbits(np.frombuffer(matcher.compute_bitmask(), np.uint8), bitorder="little"))
     scores = logits(tokens)[allowed] if len(allowed) > 1 else np.zeros(len(allowed))
     costs = np.logaddexp.reduce(scores) - scores
-    return ((float(costs[index]), int(allowed[index])) for index in np.argsort(costs))
+    return ((float(costs[index]), int(allowed[index])) for index in np.argsort(costs)[:_BRANCHES])
