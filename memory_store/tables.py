@@ -60,6 +60,7 @@ cases = Table(
     Column("parts", JSON, nullable=False),
     Column("fingerprint", Text, index=True),
     Column("revision", Integer, nullable=False, server_default="0"),
+    Column("run", Integer, nullable=False, server_default="0"),
     Column("created_at", Double, nullable=False),
 )
 

@@ -20,7 +20,7 @@ S3_KEY, S3_SECRET, BUCKET = "test-key", "test-secret", "footage"
 WEED_OPTIONS = [
     "-master.volumeSizeLimitMB=256",
     "-master.telemetry=false",
-    "-master.electionTimeout=1s",
+    "-master.peers=none",
     "-volume.max=50",
     "-s3.port.iceberg=0",
 ]
@@ -138,7 +138,16 @@ def s3_server():
             return False
 
     with tempfile.TemporaryDirectory(prefix="surgeye-s3-") as folder:
-        command = [weed, "server", "-s3", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", *WEED_OPTIONS]
+        command = [
+            weed,
+            "-logtostderr",
+            "server",
+            "-s3",
+            f"-dir={folder}",
+            "-ip=127.0.0.1",
+            "-ip.bind=127.0.0.1",
+            *WEED_OPTIONS,
+        ]
         command += [f"-{name}={port}" for name, port in ports.items()]
         command += [f"-{service}.localSocket={folder}/{service}.sock" for service in ("filer", "s3")]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

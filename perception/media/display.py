@@ -50,7 +50,7 @@ class Renderer:
     def __call__(self, frame: av.VideoFrame) -> Image:
         geometry = self._geometry
         try:
-            image = self._to_rgb(_deinterlace(frame) if frame.interlaced_frame else frame)
+            image = self._to_rgb(frame)
         except av.FFmpegError as error:
             raise InputError(f"Cannot convert the video's {frame.format.name} pictures: {error.strerror}.") from error
         if geometry.transposed:
@@ -59,22 +59,16 @@ class Renderer:
 
     def _to_rgb(self, frame: av.VideoFrame) -> Image:
         hdr = frame.color_trc in _HDR_TRANSFERS
-        kind = (frame.width, frame.height, frame.format.name, hdr)
+        kind = (frame.width, frame.height, frame.format.name, hdr, frame.interlaced_frame)
         if kind != self._kind:  # A source can change its resolution in mid-stream.
             width, height = working_size(*self._geometry.size(frame))[:: -1 if self._geometry.transposed else 1]
             tone_map = ":out_transfer=bt709:out_primaries=bt709:intent=relative_colorimetric" if hdr else ""
             scale = f"{width}:{height}:flags=bicubic+accurate_rnd+full_chroma_int{tone_map}"
-            self._kind, self._graph = kind, _graph(frame, ("scale", scale), ("format", "rgb24"))
+            # The two fields are different moments. One of them, stretched, is a picture without combing.
+            field = [("field", "top")] if frame.interlaced_frame else []
+            self._kind, self._graph = kind, _graph(frame, *field, ("scale", scale), ("format", "rgb24"))
         self._graph.vpush(frame)
         return np.asarray(self._graph.vpull().to_ndarray(), np.uint8)
-
-
-def _deinterlace(frame: av.VideoFrame) -> av.VideoFrame:
-    # Given a lone frame, bwdif rebuilds it from its first field.
-    graph = _graph(frame, ("bwdif", "mode=send_frame"))
-    graph.vpush(frame)
-    graph.vpush(None)
-    return graph.vpull()
 
 
 def _graph(frame: av.VideoFrame, *filters: tuple[str, str]) -> av.filter.Graph:

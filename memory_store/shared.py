@@ -1,0 +1,16 @@
+"""The store, with what servers and workers need to share it."""
+
+from memory_store.locks import Locks
+from memory_store.runs import Runs
+from memory_store.store import Store
+from memory_store.uploads import Uploads
+from memory_store.workers import Workers
+
+
+class SharedStore(Store):
+    def __init__(self, database_url: str, storage_url: str) -> None:
+        super().__init__(database_url, storage_url)
+        self.locks = Locks(self.database)
+        self.runs = Runs(self.database)
+        self.uploads = Uploads(self.database, self.media, self.locks)
+        self.workers = Workers(self.database, self.locks)

@@ -1,0 +1,172 @@
+"""Fills the gaps in a case's evidence. Jobs ask for everything and questions for what they need, alike."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+
+from prometheus_client import Counter as Metric
+
+from memory_store.cases import Case
+from memory_store.shared import SharedStore
+from memory_store.twins import borrow_outputs
+from perception.errors import BackendError, SurgEyeError
+from perception.evidence import Evidence
+from perception.spans import Spans
+from perception.stage import FrameOutput, Perceiver, Picture
+from surgeye.intake import open_recording
+
+CHUNK_FRAMES = 16
+CHUNK_SECONDS = 30.0
+"""A chunk is stored in one transaction, and is all that a crash can lose."""
+CONTEXT_SECONDS = 10.0
+"""The least that is analysed on each side of a window, so that smoothing and tracking see what a job's would."""
+_GIVE_UP_AFTER = 3
+
+Progress = Callable[[float], None]
+Gaps = dict[str, Spans]
+
+log = logging.getLogger(__name__)
+_FRAMES = Metric("surgeye_frames_analysed", "Frames that went through the per-frame stage and were stored.")
+
+
+class ModelError(SurgEyeError):
+    """A model raised. The span is recorded as failed, and the other tasks and spans were still analysed."""
+
+
+class Analysis:
+    """One case under one pack."""
+
+    def __init__(self, store: SharedStore, perceiver: Perceiver, case: Case, fps: float = 1.0) -> None:
+        self._store, self._perceiver, self._fps = store, perceiver, fps
+        self.case, self.manifest = case, perceiver.manifest
+        self.lock_name = f"analysis:{case.id}"
+        self._identity = self.manifest.identity
+        known = (s for s in store.sources.of(case.id) if (s.kind, s.name) == ("pack", self._identity))
+        self.source = next(known, None) or store.sources.add(
+            case.id, "pack", self._identity, Evidence(labels=self.manifest.labels), self.manifest.procedure
+        )
+
+    def needs(self, tasks: Sequence[str] | None = None, start: float = 0.0, end: float | None = None) -> Gaps:
+        """By task, the time that must be analysed to speak about a window."""
+        whole = Spans.of(0, self.case.duration)
+        needs = {}
+        for task, labels in self.manifest.labels.items():
+            if (tasks is None or task in tasks) and any(label.holds_for(self.case.procedure) for label in labels):
+                context = max(CONTEXT_SECONDS, *(4 * p.smoothing for p in self.manifest.pathways_of(task).values()))
+                window = Spans.of(start - context, whole.end if end is None else end + context)
+                needs[task] = whole if self.manifest.needs_whole_case(task) else whole & window
+        return needs
+
+    def lacks(self, needs: Gaps) -> bool:
+        return any(spans - self._store.sources.interpreted(self.source, task) for task, spans in needs.items())
+
+    def try_fill(self, needs: Gaps, progress: Progress | None = None, *, publish: bool = False) -> bool:
+        """Analyse what is missing, unless someone else is analysing this case: then do nothing and return False.
+
+        `progress` gets the share of `needs` that is done, and may raise to stop. With `publish`, the timeline grows
+        on the way.
+        """
+        with self._store.locks.attempt(self.lock_name) as ours:
+            if ours:
+                try:
+                    self._fill(needs, progress or (lambda share: None), publish)
+                except Exception:
+                    with suppress(SurgEyeError):  # What was analysed before the fault is still evidence.
+                        self._interpret(needs)
+                    raise
+                self._interpret(needs)
+            return ours
+
+    def _fill(self, needs: Gaps, progress: Progress, publish: bool) -> None:
+        borrow_outputs(self._store.database, self.source)
+        gaps = {task: spans - self._store.outputs.analysed(self.source, task) for task, spans in needs.items()}
+        total = sum(spans.duration for spans in needs.values())
+        faults: dict[str, Exception] = {}
+        streaks: Counter[str] = Counter()
+        publish_at = 0.0
+        try:
+            with closing(self._chunks(gaps)) as chunks:
+                for chunk in chunks:
+                    for tasks, pictures in _by_missing_tasks(chunk, gaps).items():
+                        tasks = tuple(task for task in tasks if streaks[task] < _GIVE_UP_AFTER)
+                        failed = self._analyse(pictures, tasks) if tasks else {}
+                        faults |= failed
+                        for task in tasks:
+                            streaks[task] = streaks[task] + 1 if task in failed else 0
+                    if all(streaks[task] >= _GIVE_UP_AFTER for task, spans in gaps.items() if spans):
+                        break
+                    if publish and (began := time.monotonic()) >= publish_at:
+                        # The temporal stage goes over the whole case, so it gets a tenth of the time at most.
+                        # Its first run is mostly imports, and says nothing about the next.
+                        self._interpret(needs)
+                        publish_at = began + 10 * (time.monotonic() - began) * bool(publish_at)
+                    rest = Spans.of(chunk[-1].end, self.case.duration)
+                    progress(1 - sum((spans & rest).duration for spans in gaps.values()) / total)
+        except SurgEyeError:
+            with suppress(SurgEyeError):
+                self._mark_failed(gaps)
+            raise
+        if faults:
+            self._mark_failed({task: gaps[task] for task in faults})
+            task, fault = next(iter(faults.items()))
+            raise ModelError(f"The {task} model failed ({type(fault).__name__}: {str(fault)[:200]}).") from fault
+
+    def _chunks(self, gaps: Gaps) -> Iterator[list[Picture]]:
+        missing = Spans(run for spans in gaps.values() for run in spans)
+        if not missing:
+            return
+        recording = open_recording(self._store, self.case.parts)
+        for start, end in missing:
+            chunk: list[Picture] = []
+            for picture in recording.pictures(self._fps, start, end):
+                chunk.append(picture)
+                if len(chunk) == CHUNK_FRAMES or picture.end - chunk[0].start >= CHUNK_SECONDS:
+                    yield chunk
+                    chunk = []
+            if chunk:
+                yield chunk
+
+    def _analyse(self, pictures: Sequence[Picture], tasks: Sequence[str]) -> dict[str, Exception]:
+        """Run and store the per-frame stage. Returns the tasks whose model raised."""
+        images = [picture.image for picture in pictures if picture.image is not None]
+        try:
+            outputs = iter(self._perceiver.perceive(images, tasks) if images else [])
+        except SurgEyeError:
+            raise
+        except Exception as error:
+            if len(tasks) > 1:  # Find the one at fault, and keep the others.
+                return {task: fault for task in tasks for fault in self._analyse(pictures, [task]).values()}
+            log.exception("model failed", extra={"case_id": self.case.id, "task": tasks[0]})
+            return {tasks[0]: error}
+        if self._perceiver.manifest is not self.manifest and self._perceiver.manifest.identity != self._identity:
+            raise BackendError("The perception server changed its pack during the analysis.")
+        damaged = FrameOutput(unusable="damaged")
+        frames = [(p.start, p.end, damaged if p.image is None else next(outputs)) for p in pictures]
+        self._store.outputs.add(self.source, tasks, frames)
+        _FRAMES.inc(len(frames))
+        return {}
+
+    def _interpret(self, needs: Gaps) -> None:
+        from perception.temporal import interpret
+
+        sources, outputs = self._store.sources, self._store.outputs
+        for task in needs:
+            if outputs.analysed(self.source, task) - sources.interpreted(self.source, task):
+                sources.replace(self.source, task, interpret(self.manifest, task, outputs.load(self.source, task)))
+
+    def _mark_failed(self, gaps: Gaps) -> None:
+        recorded = self._store.timeline(self.case.id)
+        for task, spans in gaps.items():
+            for start, end in spans - self._store.outputs.analysed(self.source, task) - recorded.spans(task, "failed"):
+                self._store.sources.mark_failed(self.source, [task], start, end)
+
+
+def _by_missing_tasks(chunk: Sequence[Picture], gaps: Gaps) -> dict[tuple[str, ...], list[Picture]]:
+    """Earlier questions leave each task with gaps of its own, and no task sees a frame twice."""
+    groups: dict[tuple[str, ...], list[Picture]] = {}
+    for picture in chunk:
+        tasks = tuple(task for task, spans in gaps.items() if spans.within(picture.start, picture.end))
+        groups.setdefault(tasks, []).append(picture)
+    return groups

@@ -1,0 +1,73 @@
+"""Cases and their timelines."""
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, Field
+
+from memory_store.cases import Case
+from memory_store.timeline import CoveredSpan
+from perception.evidence import Interval
+from surgeye.api.common import UPLOADS, Wired
+from surgeye.api.forms import UNLIMITED, form_schema, read_form
+from surgeye.intake import MAX_PROCEDURE
+
+router = APIRouter(prefix="/v1/cases", tags=["cases"])
+
+
+class Upload(BaseModel):
+    procedure: str | None = Field(None, max_length=MAX_PROCEDURE)
+
+
+class CaseTimeline(BaseModel):
+    intervals: list[Interval]
+    coverage: list[CoveredSpan]
+    """Time in none of a task's spans has not been analysed."""
+
+
+@router.post(
+    "",
+    max_body_size=UNLIMITED,
+    openapi_extra={"requestBody": {"required": True, "content": form_schema(Upload, parts=True)}},
+)
+def add_case(request: Request, service: Wired) -> Case:
+    """Store a recording and queue its analysis. Repeat `file` for a recording in parts, in order."""
+    with UPLOADS.take(), service.receive() as upload:
+        form = read_form(request, Upload, upload.add, service.settings.max_upload)
+        case = upload.finish(form.procedure)
+    return service.enqueue(case.id)
+
+
+@router.get("")
+def list_cases(service: Wired) -> list[Case]:
+    """Newest first."""
+    return service.cases()
+
+
+@router.get("/{case_id}")
+def get_case(case_id: str, service: Wired) -> Case:
+    return service.case(case_id)
+
+
+@router.delete("/{case_id}")
+def delete_case(case_id: str, service: Wired) -> Case:
+    """Remove the case with its footage, evidence, conversations and traces. Gives the case as it last was."""
+    case = service.case(case_id)
+    service.delete(case_id)
+    return case
+
+
+@router.post("/{case_id}/cancel")
+def cancel_case(case_id: str, service: Wired) -> Case:
+    """Stop the analysis. The case becomes `failed`, and keeps what was found."""
+    return service.cancel(case_id)
+
+
+@router.post("/{case_id}/retry")
+def retry_case(case_id: str, service: Wired) -> Case:
+    """Analyse whatever the current pack has not, after a failure, a cancellation or a change of pack."""
+    return service.enqueue(case_id, again=True)
+
+
+@router.get("/{case_id}/timeline")
+def get_timeline(case_id: str, service: Wired) -> CaseTimeline:
+    timeline = service.timeline(case_id)
+    return CaseTimeline(intervals=timeline.intervals(), coverage=timeline.coverage())

@@ -1,0 +1,79 @@
+"""Every failure as `{"detail": MESSAGE}`, with the status that says whose it is."""
+
+import errno
+import logging
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+
+from perception.errors import BackendError, BusyError, InputError, NotFoundError, SurgEyeError, TooLargeError
+
+log = logging.getLogger(__name__)
+
+
+class Problem(BaseModel):
+    detail: str
+    """Names the cause, and is safe to show."""
+
+
+_STATUSES = {NotFoundError: 404, TooLargeError: 413, InputError: 422, BusyError: 429, BackendError: 503}
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"model": Problem, "description": description}
+    for status, description in {
+        401: "A key is needed.",
+        403: "The request came from another site, or names a foreign host.",
+        404: "There is no such thing.",
+        413: "Past a size limit.",
+        422: "The input is wrong.",
+        429: "A queue is full. The same request can succeed later.",
+        503: "The database, the storage or a model server is down.",
+        507: "The disk is full.",
+    }.items()
+}
+
+
+def problem(status: int, message: str) -> JSONResponse:
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "5"}}.get(status)
+    return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)
+
+
+def explain(error: BaseException) -> tuple[int, str]:
+    """The status and message for any exception. An unexpected one is logged, and its text is not shown."""
+    if _is_disk_full(error):
+        status, message = 507, "The disk is full. Free some space and try again; nothing stored was lost."
+    elif isinstance(error, SurgEyeError):
+        status, message = next((s for kind, s in _STATUSES.items() if isinstance(error, kind)), 500), str(error)
+    else:
+        status, message = 500, f"Internal error ({type(error).__name__}). The server's log says where."
+    if status >= 500:
+        log.error("request failed", exc_info=error, extra={"status": status})
+    return status, message
+
+
+def describe(problems: Iterable[Mapping[str, Any]]) -> str:
+    """Validation errors on one line, without the values that were sent."""
+    lines = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}".lstrip(": ") for item in problems)
+    return "; ".join(lines)[:1000]
+
+
+def install(app: FastAPI) -> None:
+    async def invalid(request: Request, error: Any) -> JSONResponse:
+        return problem(422, describe(error.errors()))
+
+    app.add_exception_handler(RequestValidationError, invalid)
+
+
+def _is_disk_full(error: BaseException | None) -> bool:
+    while error is not None:
+        if (
+            (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT))
+            or getattr(error, "sqlite_errorname", None) == "SQLITE_FULL"
+            or getattr(error, "sqlstate", None) == "53100"
+        ):
+            return True
+        error = error.__cause__
+    return False

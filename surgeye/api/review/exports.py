@@ -1,0 +1,34 @@
+"""Downloads of a case."""
+
+from functools import partial
+
+from fastapi import APIRouter
+from fastapi.responses import Response
+
+from surgeye.api.common import Slots, Wired
+from surgeye.api.review.evidence import Seconds
+from surgeye.api.review.files import binary, download
+from surgeye.exports import FORMATS, FormatName
+from surgeye.exports.clip import clip_name, write_clip
+
+router = APIRouter(prefix="/v1/cases/{case_id}", tags=["exports"])
+
+_EXPORTS = Slots(8, "exports")
+
+
+@router.get("/export/{format}", **binary(*(each.media_type for each in FORMATS.values())))
+def export_case(case_id: str, format: FormatName, service: Wired) -> Response:
+    """The evidence as it stands, corrections included."""
+    chosen, case = FORMATS[format], service.case(case_id)
+    with _EXPORTS.take():
+        write = partial(chosen.write, service, case.id)
+        return download(write, chosen.file_name(case.id), chosen.media_type, inline=format == "report")
+
+
+@router.get("/clip", **binary("video/mp4"))
+def export_clip(case_id: str, start: Seconds, end: Seconds, service: Wired, overlays: bool = False) -> Response:
+    """A span without sound or metadata, with out-of-body frames blanked. This is not certified de-identification."""
+    case = service.case(case_id)
+    with _EXPORTS.take():
+        write = partial(write_clip, service, case.id, start=start, end=end, overlays=overlays)
+        return download(write, clip_name(case.id, start, end), "video/mp4")

@@ -1,0 +1,97 @@
+"""The skill bank as MCP tools. The client's own model does the planning, so SurgEye's is not involved."""
+
+from contextlib import AbstractAsyncContextManager
+from functools import cache
+from typing import Any
+
+import anyio.to_thread
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_json, to_jsonable_python
+from starlette.types import Receive, Scope, Send
+
+from perception.errors import InputError
+from skills.bank import BANK
+from skills.view import CaseView
+from surgeye.api.common import QUESTIONS
+from surgeye.api.errors import describe, explain
+from surgeye.service import Service
+
+_INSTRUCTIONS = (
+    "These tools read the evidence that vision models found in surgical recordings. Start with list_cases, and use "
+    "list_labels to see what can be asked about. Leave arithmetic to the tools. A result whose status is "
+    "`unavailable` means that the evidence cannot tell, which is never the same as no."
+)
+
+
+class _Case(BaseModel):
+    case_id: str = Field(description="From list_cases.")
+
+
+class _View(_Case):
+    now: float | None = Field(None, ge=0, allow_inf_nan=False, description="Cuts the timeline here, in seconds.")
+
+
+class McpEndpoint:
+    """An ASGI application. It keeps no sessions, so any server can take any request."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        server = Server("SurgEye", instructions=_INSTRUCTIONS, on_list_tools=self._list, on_call_tool=self._call)
+        # Keys, Host and Origin are checked in front of this, as for every route.
+        self._manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
+
+    def run(self) -> AbstractAsyncContextManager[None]:
+        return self._manager.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._manager.handle_request(scope, receive, send)
+
+    async def _list(self, context: object, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=_tools())
+
+    async def _call(self, context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            result = await anyio.to_thread.run_sync(self._run, params.name, params.arguments or {})
+        except Exception as error:
+            message = describe(error.errors()) if isinstance(error, ValidationError) else explain(error)[1]
+            return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
+        text = types.TextContent(text=to_json(result).decode())
+        return types.CallToolResult(content=[text], structured_content=to_jsonable_python(result))
+
+    def _run(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        if name == "list_cases":
+            return {"cases": self._service.cases()}
+        if name == "list_labels":
+            return {"labels": self._service.timeline(_Case.model_validate(arguments).case_id).labels}
+        if name not in BANK:
+            raise InputError(f"There is no tool {name[:80]!r}.")
+        asked = _View.model_validate(arguments)
+        own = {key: value for key, value in arguments.items() if key not in _View.model_fields}
+        with QUESTIONS.take():
+            found = BANK[name](CaseView(self._service.provider(asked.case_id), asked.now), own)
+        return {"text": found.statement} | {
+            key: getattr(found, key) for key in ("status", "value", "unit", "citations")
+        }
+
+
+@cache
+def _tools() -> list[types.Tool]:
+    view = _View.model_json_schema()
+    described = [
+        ("list_cases", "List the cases, newest first.", {"type": "object", "properties": {}}),
+        ("list_labels", "List the labels that a case's evidence knows, by task.", _Case.model_json_schema()),
+    ]
+    for skill in BANK.values():
+        own = skill.arguments.model_json_schema()
+        merged = {
+            "properties": view["properties"] | own["properties"],
+            "required": ["case_id", *own.get("required", [])],
+        }
+        described.append((skill.name, skill.description, own | merged))
+    hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    return [
+        types.Tool(name=n, description=text, input_schema=schema, annotations=hints) for n, text, schema in described
+    ]

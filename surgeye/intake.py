@@ -1,0 +1,125 @@
+"""Turns files into a case, or into an error and nothing else."""
+
+import hashlib
+import io
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from memory_store.cases import Case
+from memory_store.shared import SharedStore
+from perception.errors import InputError, TooLargeError
+from perception.media import Recording
+from perception.vocabulary import canonical_procedure
+
+MAX_PARTS = 10_000
+MAX_NAME = 255
+MAX_PROCEDURE = 200
+
+
+class Intake:
+    """Takes the parts of one recording in order, as streams, and stores each as it arrives."""
+
+    def __init__(self, store: SharedStore, case_id: str, max_bytes: int) -> None:
+        self.case_id = case_id
+        self._store, self._max_bytes, self._size = store, max_bytes, 0
+        self._names: list[str] = []
+        self._digests: list[str] = []
+
+    def add(self, name: str, content: IO[bytes]) -> None:
+        if len(self._names) == MAX_PARTS:
+            raise TooLargeError(f"A recording can have at most {MAX_PARTS:,} parts.")
+        name, digest, before = display_name(name), hashlib.sha256(), self._size
+
+        def watch(data: bytes) -> None:
+            if not data and self._size == before:
+                raise InputError(f"Cannot read {name}: the file is empty.")
+            digest.update(data)
+            self._size += len(data)
+            check_bytes(self._size, self._max_bytes)
+
+        self._store.media.put(self._key(len(self._names)), _Watched(content, watch))
+        self._names.append(name)
+        self._digests.append(digest.hexdigest())
+
+    def finish(self, procedure: str | None = None) -> Case:
+        """The new case, or the one that was made from the same files before."""
+        keys = [self._key(index) for index in range(len(self._names))]
+        recording = open_recording(self._store, keys, self._names)
+        procedure = _procedure(procedure)
+        case = Case(
+            id=self.case_id,
+            name=self._names[0],
+            procedure=procedure,
+            duration=recording.duration,
+            width=recording.width,
+            height=recording.height,
+            parts=keys,
+            fingerprint=_fingerprint(self._digests, self._names[0], procedure),
+        )
+        return self._store.uploads.commit(case)
+
+    def _key(self, index: int) -> str:
+        return f"{self.case_id}/part-{index}"
+
+
+@contextmanager
+def receive(store: SharedStore, max_bytes: int) -> Iterator[Intake]:
+    with store.uploads.begin() as case_id:
+        yield Intake(store, case_id, max_bytes)
+
+
+def find_case(store: SharedStore, paths: Sequence[Path], procedure: str | None, max_bytes: int) -> Case | None:
+    """The case that these files made before. It refuses bad files, so that nothing is copied in vain."""
+    Recording.open(paths)
+    check_bytes(sum(path.stat().st_size for path in paths), max_bytes)
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    fingerprint = _fingerprint(digests, display_name(paths[0].name), _procedure(procedure))
+    return next(iter(store.cases.with_fingerprint(fingerprint)), None)
+
+
+def open_recording(store: SharedStore, keys: Sequence[str], names: Sequence[str] = ()) -> Recording:
+    return Recording.open([partial(store.media.open, key) for key in keys], names)
+
+
+def display_name(name: str) -> str:
+    """A file's name as text to show. It never becomes part of a path."""
+    name = os.fsencode(re.split(r"[/\\]", name)[-1]).decode(errors="replace")
+    return re.sub(r"[\x00-\x1f\x7f]", " ", name).strip()[:MAX_NAME] or "recording"
+
+
+def check_bytes(size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLargeError(f"The upload is larger than the limit of {limit / 10**9:g} GB (SURGEYE_MAX_UPLOAD).")
+
+
+def _procedure(text: str | None) -> str | None:
+    if text and len(text) > MAX_PROCEDURE:
+        raise InputError(f"A procedure's name can have at most {MAX_PROCEDURE} characters.")
+    return canonical_procedure(text)
+
+
+def _fingerprint(digests: Sequence[str], name: str, procedure: str | None) -> str:
+    """The hash of the footage, then that of what the user called it."""
+    footage, naming = (hashlib.sha256(json.dumps(item).encode()).hexdigest() for item in (digests, (name, procedure)))
+    return f"{footage}:{naming[:16]}"
+
+
+class _Watched(io.BytesIO):
+    """Shows a stream's bytes to `watch` as they are read."""
+
+    def __init__(self, content: IO[bytes], watch: Callable[[bytes], None]) -> None:
+        self._content, self._watch = content, watch
+
+    def read(self, size: Any = -1) -> bytes:
+        data = self._content.read(size)
+        self._watch(data)
+        return data

@@ -1,0 +1,189 @@
+"""The one object that wires SurgEye together. The command line, the HTTP API and notebooks all go through it."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from agent.agent import Agent, checked_question
+from agent.answer import Answer
+from agent.engines import Engine
+from memory_store.cases import Case
+from memory_store.sample import SAMPLE_ID, add_sample_case
+from memory_store.shared import SharedStore
+from memory_store.timeline import Timeline
+from perception.errors import BackendError, BusyError, InputError, SurgEyeError
+from perception.media import Recording
+from perception.stage import Perceiver
+from skills.provider import EvidenceProvider, StoredEvidence
+from surgeye import intake
+from surgeye.analysis import Analysis, Progress
+from surgeye.jobs import Jobs
+from surgeye.models import has_torch, lazy, make_engine, make_perceiver
+from surgeye.provider import POLL_SECONDS, CaseEvidence
+from surgeye.settings import Settings
+
+Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+OnStep = Callable[[dict[str, Any]], None]
+
+
+class Service:
+    """Safe to share between threads. Each part is built when it is first needed."""
+
+    def __init__(
+        self, settings: Settings | None = None, *, perceiver: Perceiver | None = None, engine: Engine | None = None
+    ) -> None:
+        self.settings = settings or Settings()
+        self._perceiver, self._engine = perceiver, engine
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for part in ("jobs", "store"):
+            if part in vars(self):
+                vars(self).pop(part).close()
+
+    @lazy
+    def store(self) -> SharedStore:
+        if not (self.settings.database_url and self.settings.storage_url):
+            try:
+                self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"Cannot use {self.settings.home} as SURGEYE_HOME: {error.strerror}.") from error
+        return SharedStore(self.settings.database, self.settings.storage)
+
+    @lazy
+    def jobs(self) -> Jobs:
+        return Jobs(self.store)
+
+    @lazy
+    def perceiver(self) -> Perceiver:
+        return self._perceiver or make_perceiver(self.settings)
+
+    @lazy
+    def engine(self) -> Engine:
+        return self._engine or make_engine(self.settings)
+
+    @lazy
+    def agent(self) -> Agent:
+        return Agent(self.engine, self.store)
+
+    def add_case(self, files: Files, procedure: str | None = None) -> Case:
+        """A case from a file or a recording's parts. The same files give the same case. Nothing is analysed yet."""
+        paths = [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+        if known := intake.find_case(self.store, paths, procedure, self.settings.max_upload):
+            return known
+        with intake.receive(self.store, self.settings.max_upload) as upload:
+            for path in paths:
+                with path.open("rb") as file:
+                    upload.add(path.name, file)
+            return upload.finish(procedure)
+
+    def receive(self) -> AbstractContextManager[intake.Intake]:
+        """`add_case` for streams."""
+        if self.store.runs.counts()["queued"] >= self.settings.max_queued:
+            raise BusyError(f"{self.settings.max_queued} cases are waiting for analysis. Try again later.")
+        return intake.receive(self.store, self.settings.max_upload)
+
+    def case(self, case_id: str) -> Case:
+        if case_id == SAMPLE_ID:
+            add_sample_case(self.store)
+        return self.store.cases.get(case_id)
+
+    def cases(self) -> list[Case]:
+        """Newest first."""
+        return self.store.cases.list()
+
+    def delete(self, case_id: str) -> None:
+        """Remove the footage, evidence, conversations and traces. A running job stops at its next chunk."""
+        self.store.delete_case(self.case(case_id).id)
+
+    def timeline(self, case_id: str) -> Timeline:
+        return self.store.timeline(self.case(case_id).id)
+
+    def recording(self, case_id: str) -> Recording:
+        return intake.open_recording(self.store, self._with_footage(case_id).parts)
+
+    def analysis(self, case_id: str) -> Analysis:
+        return Analysis(self.store, self.perceiver, self._with_footage(case_id), self.settings.fps)
+
+    def enqueue(self, case_id: str, *, again: bool = False) -> Case:
+        """Have a worker analyse the case. `again` also queues one that is ready, as after a change of pack."""
+        if self._with_footage(case_id).status == "failed" or again:
+            self.store.runs.restart(case_id)
+        case = self.case(case_id)
+        if run := self.store.runs.current(case_id):
+            with suppress(BackendError):  # Workers also look for queued cases by themselves.
+                self.jobs.start(run)
+        return case
+
+    def cancel(self, case_id: str) -> Case:
+        """Stop the analysis and keep what it found. `enqueue` carries on from there."""
+        if run := self.store.runs.current(self.case(case_id).id):
+            self.store.runs.report(run, status="failed", error="Cancelled.")
+        return self.case(case_id)
+
+    def analyse(self, case_id: str, progress: Progress | None = None) -> Case:
+        """Analyse the whole case here and now, without a worker."""
+        analysis = self.analysis(case_id)
+        while not analysis.try_fill(analysis.needs(), progress):
+            time.sleep(POLL_SECONDS)
+        return self.store.cases.update(case_id, status="ready", progress=1.0, error=None)
+
+    def provider(self, case_id: str, *, wait: bool = False, progress: Progress | None = None) -> EvidenceProvider:
+        case = self.case(case_id)
+        if not case.parts:
+            return StoredEvidence(self.store, case.id)
+        try:
+            analysis = self.analysis(case.id)
+        except BackendError:
+            if case.status != "ready":
+                raise
+            return StoredEvidence(self.store, case.id)  # A finished case does not need the perception server.
+        workers = None if self.settings.jobs and has_torch() else self.jobs
+        return CaseEvidence(self.store, analysis, workers=workers, wait=wait, progress=progress)
+
+    def ask(
+        self,
+        case_id: str,
+        question: str,
+        *,
+        conversation_id: str | None = None,
+        at: float | None = None,
+        wait: bool = False,
+        on_step: OnStep | None = None,
+        progress: Progress | None = None,
+    ) -> Answer:
+        """While a job is analysing the case, the answer comes from the part that is ready, unless `wait` is set."""
+        checked_question(question, conversation_id, at)
+        provider = self.provider(case_id, wait=wait, progress=progress)
+        return self.agent.ask(question, provider, conversation_id=conversation_id, at=at, on_step=on_step)
+
+    def ask_about(self, files: Files, question: str, *, procedure: str | None = None, **options: Any) -> Answer:
+        """`add_case`, then `ask` with these options. Only what the question needs is analysed."""
+        checked_question(question, options.get("conversation_id"), options.get("at"))
+        began = time.time()
+        case = self.add_case(files, procedure)
+        return self.ask_new(case, question, is_new=case.created_at >= began, **options)
+
+    def ask_new(self, case: Case, question: str, *, is_new: bool, **options: Any) -> Answer:
+        """Ask about files that came with the question. If that fails, nobody learns the case's id, so it goes."""
+        try:
+            return self.ask(case.id, question, wait=True, **options)
+        except SurgEyeError:
+            with suppress(SurgEyeError):
+                if is_new and all(trace.status == "failed" for trace in self.store.traces.list(case.id)):
+                    self.delete(case.id)
+            raise
+
+    def _with_footage(self, case_id: str) -> Case:
+        case = self.case(case_id)
+        if not case.parts:
+            raise InputError(f"Case {case.id} has no footage.")
+        return case

@@ -1,0 +1,74 @@
+"""Settings, from `SURGEYE_*` variables or as keyword arguments."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import ByteSize, Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from perception.errors import InputError
+
+CommaSeparated = Annotated[list[str], NoDecode]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SURGEYE_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Path("~/.surgeye")
+    """All local state: the database and the footage, unless their URLs say otherwise."""
+    cache: Path = Field(default_factory=lambda: Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "surgeye")
+    """The converted language model, which can be made again."""
+    database_url: str | None = Field(None, repr=False)
+    storage_url: str | None = None
+    pack: Path | None = None
+    device: str | None = None
+    perception_url: str | None = None
+    perception_api_key: str | None = Field(None, repr=False)
+    """By default the first of `api_keys`."""
+    llm_url: str | None = None
+    llm_model: str | None = None
+    llm_api_key: str | None = Field(None, repr=False)
+    vlm_url: str | None = None
+    vlm_model: str | None = None
+    api_keys: CommaSeparated = Field([], repr=False)
+    fps: float = Field(1.0, gt=0, le=30)
+    """Samples a second for the analysis of cases."""
+    jobs: int = Field(2, ge=0)
+    """Cases that this process analyses at once. With 0, a server leaves all analysis to workers."""
+    max_upload: ByteSize = Field(ByteSize(50 * 10**9), gt=0)
+    max_queued: int = Field(1000, gt=0)
+
+    def __init__(self, **values: Any) -> None:
+        """A value of None is an option that was not given, and leaves the variable in force."""
+        try:
+            super().__init__(**{name: value for name, value in values.items() if value is not None})
+        except ValidationError as error:
+            problems = (f"SURGEYE_{str(item['loc'][0]).upper()}: {item['msg']}" for item in error.errors())
+            raise InputError("; ".join(problems)) from None
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.home / 'surgeye.db'}"
+
+    @property
+    def storage(self) -> str:
+        return self.storage_url or str(self.home / "media")
+
+    @field_validator("home", "cache", "pack")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _split(cls, keys: str | list[str]) -> list[str]:
+        return [key.strip() for key in keys.split(",") if key.strip()] if isinstance(keys, str) else keys
+
+    @field_validator("perception_url", "llm_url", "vlm_url")
+    @classmethod
+    def _http(cls, url: str | None) -> str | None:
+        if url and not (urlsplit(url).scheme in ("http", "https") and urlsplit(url).hostname):
+            raise ValueError("it should look like http://HOST:PORT")
+        return url and url.rstrip("/")

@@ -1,0 +1,70 @@
+"""SurgEye's servers on loopback, in a thread or as processes that can be killed."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx2
+import uvicorn
+
+from tests.servers import wait_for
+
+ROOT = Path(__file__).parents[1]
+
+
+@contextmanager
+def serving_in_thread(app):
+    with socket.socket(proto=socket.IPPROTO_TCP) as address:
+        address.bind(("127.0.0.1", 0))
+        address.listen()
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+        thread = threading.Thread(target=server.run, args=([address],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{address.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+class Process:
+    """`python -m MODULE ARGUMENTS`, with no SurgEye or AWS variables but the given ones."""
+
+    def __init__(self, arguments, port, variables, log, module="surgeye", without=()):
+        """Importing a package in `without` fails, as if it were not installed."""
+        self.url, self.log = f"http://127.0.0.1:{port}", log
+        start = f"import runpy, sys; sys.modules |= dict.fromkeys({list(without)}); "
+        start += f"runpy.run_module({module!r}, run_name='__main__')"
+        self._command = [sys.executable, "-c", start, *map(str, arguments)]
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SURGEYE_", "AWS_"))}
+        self._variables = inherited | {"OMP_NUM_THREADS": "1"} | {name: str(v) for name, v in variables.items()}
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        self.kill()
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.popen = subprocess.Popen(self._command, cwd=ROOT, env=self._variables, stdout=log, stderr=log)
+        return self
+
+    def kill(self):
+        self.popen.kill()
+        self.popen.wait()
+
+    def ready(self):
+        def healthy():
+            assert self.popen.poll() is None, self.log.read_text()
+            try:
+                return httpx2.get(f"{self.url}/healthz", trust_env=False).is_success
+            except httpx2.TransportError:
+                return False
+
+        wait_for(healthy, 240, self.log.name)
+        return self

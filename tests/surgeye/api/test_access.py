@@ -1,0 +1,86 @@
+import re
+import time
+
+import pytest
+from fastapi.responses import PlainTextResponse
+from fastapi.testclient import TestClient
+from starlette.routing import Mount
+
+from perception.errors import InputError
+from surgeye import serving
+from surgeye.api import signin
+from surgeye.api.app import create_app
+
+
+@pytest.fixture
+def locked(make_service):
+    app = create_app(make_service(api_keys="first-key,second-key"))
+    app.router.routes.insert(0, Mount("/mounted", PlainTextResponse("inside")))
+    return TestClient(app, base_url="http://theatre.test", follow_redirects=False)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:8000"}, 200),
+        ({"Host": "[::1]:8000", "Origin": "http://[::1]:8000"}, 200),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, 200),
+        ({"Host": "elsewhere.test"}, 403),
+        ({"Host": "127.0.0.1.elsewhere.test", "Sec-Fetch-Site": "same-origin"}, 403),
+        ({"Host": "[broken"}, 403),
+        ({"Origin": "http://elsewhere.test"}, 403),
+        ({"Origin": "http://127.0.0.1:3000"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "video"}, 403),
+    ],
+)
+def test_without_keys_only_this_machines_own_pages_get_in(client, headers, status):
+    response = client.get("/v1/cases", headers=headers)
+    assert response.status_code == status
+    assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
+
+
+def test_with_keys_every_route_but_health_needs_one(locked):
+    paths = locked.get("/openapi.json", headers={"Authorization": "Bearer second-key"}).json()["paths"]
+    routes = [(method, re.sub(r"\{.*?\}", "x", path)) for path in paths for method in paths[path]]
+    routes += [("get", "/openapi.json"), ("get", "/"), ("post", "/mcp"), ("get", "/mounted/x"), ("get", "/healthz/x")]
+    for headers in (
+        {},
+        {"Authorization": "Bearer wrong"},
+        {"Authorization": "Bearer "},
+        {"Authorization": b"Bearer \xe9"},
+    ):
+        let_in = [path for method, path in routes if locked.request(method, path, headers=headers).status_code != 401]
+        assert let_in == ["/healthz"]
+    assert locked.get("/mounted/x", headers={"Authorization": "bearer first-key"}).text == "inside"
+
+
+def test_signing_in_gives_a_session_that_other_sites_cannot_use(locked, monkeypatch):
+    page = locked.get("/v1/cases", headers={"Accept": "text/html"})
+    assert (page.status_code, 'value="/v1/cases"' in page.text) == (401, True)
+    assert locked.post("/signin", data={"key": "wrong"}).status_code == 401
+    response = locked.post("/signin", data={"key": "first-key", "next": "/v1/cases"})
+    assert response.headers["Location"] == "/v1/cases"
+    assert "HttpOnly" in response.headers["Set-Cookie"] and "first-key" not in response.headers["Set-Cookie"]
+    assert locked.get("/v1/cases").status_code == 200
+    assert locked.delete("/v1/cases/x", headers={"Origin": "http://elsewhere.test"}).status_code == 403
+
+    session = locked.cookies[signin.COOKIE]
+    assert not signin.Keys(["second-key"]).accept_session(session)
+    assert not signin.Keys(["first-key"]).accept_session(f"9{session}")
+    with monkeypatch.context() as patch:
+        later = time.time() + signin.SESSION_SECONDS + 1
+        patch.setattr(time, "time", lambda: later)
+        assert not signin.Keys(["first-key"]).accept_session(session)
+    locked.post("/signout")
+    assert locked.get("/v1/cases").status_code == 401
+
+
+@pytest.mark.parametrize("destination", ["//elsewhere.test", "/\\elsewhere.test", "http://elsewhere.test", '/"><b>'])
+def test_signing_in_never_leads_off_the_server(locked, destination):
+    assert locked.post("/signin", data={"key": "first-key", "next": destination}).headers["Location"] == "/"
+
+
+def test_serving_beyond_loopback_needs_keys(service):
+    with pytest.raises(InputError, match="SURGEYE_API_KEYS"):
+        serving.serve(service, "0.0.0.0", 0)
