@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from pydantic import JsonValue
@@ -44,8 +44,16 @@ class Serialized:
 
     reads_labels = False
 
-    def __init__(self, engine: Engine, findings: Callable[[Posed], Sequence[str]], pack: str, budget: int) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        findings: Callable[[Posed], Sequence[str]],
+        pack: str,
+        budget: int,
+        training_operations: Collection[str],
+    ) -> None:
         self._engine, self._findings, self._pack, self._budget = engine, findings, pack, budget
+        self.training_operations = training_operations
 
     def describe(self) -> dict[str, JsonValue]:
         return {"model": self._engine.name, "pack": self._pack, "budget": self._budget}

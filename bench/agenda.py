@@ -2,12 +2,13 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from bench.files import read_lines
 from bench.question import Question
 from bench.suites import SUITES
+from perception.datasets.splits import operation_key
 from perception.errors import InputError
 
 
@@ -20,7 +21,7 @@ class Agenda:
         self._database.execute("PRAGMA cache_size = -1024")
         self._database.execute(
             "CREATE TABLE questions (id TEXT PRIMARY KEY, line, dataset, video, frame, media, part, dimension, footage,"
-            " lot, json, chosen DEFAULT 0, done DEFAULT 0)"
+            " operation, lot, json, chosen DEFAULT 0, done DEFAULT 0)"
         )
         first = None
         for line, question in read_lines(path, Question):
@@ -55,6 +56,12 @@ class Agenda:
             if not (data / media).is_file():
                 raise InputError(f"{self.path}, line {line}: {data} has no file {media}.")
 
+    def operations_among(self, others: Iterable[str]) -> list[str]:
+        """The chosen questions' operations that are also in `others`, under whatever name."""
+        keys = set(map(operation_key, others))
+        query = "SELECT DISTINCT operation FROM questions WHERE chosen AND operation NOTNULL ORDER BY operation"
+        return [operation for (operation,) in self._database.execute(query) if operation_key(operation) in keys]
+
     def tick(self, question_id: str) -> None:
         self._database.execute("UPDATE questions SET done = 1 WHERE id = ?", (question_id,))
 
@@ -83,8 +90,8 @@ class Agenda:
         row = (question.id, line, *question.sample, question.media, question.set, question.dimension, question.footage)
         try:
             self._database.execute(
-                "INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
-                (*row, lot, question.model_dump_json()),
+                "INSERT INTO questions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
+                (*row, question.operation, lot, question.model_dump_json()),
             )
         except sqlite3.IntegrityError:
             raise InputError(f"{self.path}, line {line}: id: {question.id!r} is used twice.") from None

@@ -18,6 +18,8 @@ class Scene(BaseModel):
 
     dataset: str = Field(min_length=1)
     video: str = Field(min_length=1)
+    operation: str | None = None
+    """The same whichever dataset the video came from, such as `cholec80/video73`."""
     procedure: str | None = None
     frame: int | None = Field(None, ge=0)
     """The picture's place among the video's samples."""

@@ -52,6 +52,7 @@ def run(
             limit=limit,
             sets=sets,
             concurrency=concurrency,
+            contaminated=agenda.operations_among(getattr(system, "training_operations", ())),
         )
         with _sole_use(folder):
             stored, suite = RunFolder(folder), suite_named(agenda.suite)
@@ -63,6 +64,7 @@ def run(
                 stored.add(line, result)
                 progress((done := done + 1) / total)
             scores = score(name, lambda: (r for r in stored.results() if agenda.is_chosen(r.question.id)), suite)
+            scores.contaminated = settings.contaminated
             (folder / "scores.json").write_text(scores.model_dump_json(indent=2), encoding="utf-8")
     return scores
 

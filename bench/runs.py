@@ -26,6 +26,8 @@ class RunSettings(BaseModel):
     limit: int | None
     sets: list[str]
     concurrency: int
+    contaminated: list[str]
+    """Operations that were asked about although the system was trained on them."""
 
     def identity(self) -> dict[str, JsonValue]:
         """What must stay the same for answers to be comparable."""

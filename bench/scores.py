@@ -29,6 +29,8 @@ class Score(BaseModel):
 
 class Scores(BaseModel):
     system: str
+    models: list[str] = []
+    """Those that answered, where the system reports them."""
     dimensions: dict[str, Score]
     """Of the set `main`."""
     average: float | None
@@ -39,6 +41,8 @@ class Scores(BaseModel):
     failed: int
     failures: dict[str, str]
     """The causes of the first failures, by question. results.jsonl has all of them."""
+    contaminated: list[str] = []
+    """Operations that were asked about although the system was trained on them."""
 
 
 class Tally:
@@ -71,15 +75,17 @@ def score(system: str, results: Callable[[], Iterable[Result]], suite: Suite) ->
     """`results` is read twice, so that it need not be held in memory."""
     dimensions: dict[str, Tally] = defaultdict(Tally)
     sets: dict[str, Tally] = defaultdict(Tally)
-    failed, failures = 0, {}
+    failed, failures, models = 0, {}, set()
     for result in results():
         question = result.question
+        models.add(result.response.model)
         (dimensions[question.dimension] if question.set == "main" else sets[question.set]).add(result)
         if result.response.status == "failed" and (failed := failed + 1) <= _FAILURES_LISTED:
             failures[question.id] = result.response.text
     scores = {name: dimensions[name].score() for name in in_order(dimensions)}
     return Scores(
         system=system,
+        models=sorted(filter(None, models)),
         dimensions=scores,
         average=average(scores.values()),
         sets={name: sets[name].score() for name in sorted(sets)},

@@ -13,6 +13,8 @@ class Response(BaseModel):
     """Seconds, percent, a count, a boolean, a label or a list of labels."""
     text: str = ""
     """The answer in words, or the cause of a failure."""
+    model: str | None = None
+    """The name that the model answered under, which a server may give differently from the one asked for."""
     prompt_tokens: int = 0
     output_tokens: int = 0
     trace: list[dict[str, Any]] = Field([], exclude=True)
@@ -20,7 +22,10 @@ class Response(BaseModel):
 
 
 class System(Protocol):
-    """Safe to call from several threads. Nothing but perception may carry over from one question to the next."""
+    """Safe to call from several threads. Nothing but perception may carry over from one question to the next.
+
+    A system that was trained also has `training_operations`, so that a score on those is marked as contaminated.
+    """
 
     @property
     def reads_labels(self) -> bool:

@@ -41,7 +41,13 @@ class Video:
         self.samples = dataset.samples(name)
         self.duration = max((int(sample.time) + 1 for sample in self.samples if sample.time is not None), default=0)
         recording = dataset.footage(name) or self._loose_recording(name)
-        self.scene = Scene(dataset=dataset.name, video=name, procedure=dataset.procedure, media=self._path(recording))
+        self.scene = Scene(
+            dataset=dataset.name,
+            video=name,
+            operation=dataset.operation(name),
+            procedure=dataset.procedure,
+            media=self._path(recording),
+        )
 
     def moments(self, count: int, random: Random) -> Iterator[tuple[Scene, Sample]]:
         """Each combination of labels in turn, so that rare ones are not drowned by a long phase."""

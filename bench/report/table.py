@@ -25,7 +25,12 @@ def markdown(comparison: Comparison) -> str:
         if (score := system.overall)
     ]
     header = ["System", "Wrong but answered %", "Abstained %", "Failed %", "Perception misses", "Reasoning misses"]
-    return "\n\n".join(tables + [table([*header, "Median s", "Tokens in + out"], rows)] * bool(rows))
+    warnings = [
+        f"Contaminated: {system.name} was trained on {', '.join(system.settings.contaminated)}."
+        for system in comparison.systems
+        if system.settings.contaminated
+    ]
+    return "\n\n".join(warnings + tables + [table([*header, "Median s", "Tokens in + out"], rows)] * bool(rows))
 
 
 def _accuracy(comparison: Comparison, facet: str) -> str:

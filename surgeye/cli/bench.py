@@ -80,6 +80,8 @@ def run(
             concurrency=concurrency or (_SERVER_CONCURRENCY if has_server else 1),
             progress=progress,
         )
+    if scores.contaminated:
+        typer.echo(f"Contaminated: {scores.system} was trained on {', '.join(scores.contaminated)}.", err=True)
     if scores.failed:
         listed = "".join(f"\n  {question}: {cause}" for question, cause in scores.failures.items())
         typer.echo(f"{scores.failed} failed and count as wrong. Run this again to retry them.{listed}", err=True)
