@@ -2,14 +2,17 @@
 
 from fastapi import FastAPI
 
-from surgeye.api import cases, chat, perception, traces
+from surgeye.api import cases, chat, comparison, perception, traces
 from surgeye.api.base import base_app
+from surgeye.api.review import Review
 from surgeye.service import Service
 
 
 def create_app(service: Service) -> FastAPI:
     """Analysis is a `Worker`'s business, in this process or another."""
-    app = base_app(service, "SurgEye")
-    for routes in (cases, chat, traces, perception):
+    review = Review(service)
+    app = base_app(service, "SurgEye", review.lifespan)
+    for routes in (cases, chat, comparison, traces, perception):
         app.include_router(routes.router)
+    review.install(app)
     return app

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, closing
 
 from fastapi import FastAPI
 
-from surgeye.api.review import cohort, comparison, completions, corrections, evidence, exports, footage, pages, stream
+from surgeye.api.review import cohort, completions, corrections, evidence, exports, footage, pages, stream
 from surgeye.api.review.mcp import McpEndpoint
 from surgeye.exports.playable import Copies
 from surgeye.service import Service
@@ -19,7 +19,7 @@ class Review:
         self._mcp = McpEndpoint(service)
 
     def install(self, app: FastAPI) -> None:
-        for routes in (evidence, footage, corrections, exports, cohort, stream, comparison, completions, pages):
+        for routes in (evidence, footage, corrections, exports, cohort, stream, completions, pages):
             app.include_router(routes.router)
         app.mount("/static", pages.Assets(directory=pages.WEB))
         app.router.add_route("/mcp", self._mcp, ["POST"], include_in_schema=False)  # type: ignore[arg-type]

@@ -9,12 +9,13 @@ from fastapi import APIRouter
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 
+from agent.agent import MAX_CONVERSATION_ID, checked_question
 from agent.answer import Answer
 from memory_store.cases import Case, new_id
 from perception.errors import InputError
 from surgeye.api.common import QUESTIONS, Wired
 from surgeye.api.review.stream import HEARTBEAT, Event, event_response, events, sse
-from surgeye.service import MAX_ID, Service, check_question
+from surgeye.service import Service
 
 router = APIRouter(prefix="/v1", tags=["openai"])
 
@@ -60,7 +61,7 @@ class Completion(BaseModel):
     messages: list[Message] = Field(min_length=1)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
-    conversation_id: str | None = Field(None, max_length=MAX_ID)
+    conversation_id: str | None = Field(None, max_length=MAX_CONVERSATION_ID)
     at: float | None = Field(None, ge=0, allow_inf_nan=False)
 
 
@@ -82,7 +83,7 @@ def complete_chat(request: Completion, service: Wired) -> Response:
         raise InputError("The last message must be the user's question.")
     if isinstance(last.content, list) and any(part.type != "text" for part in last.content):
         raise InputError("Messages can hold only text. Upload footage to /v1/cases, and name that case as the model.")
-    check_question(last.text, request.conversation_id, request.at)
+    checked_question(last.text, request.conversation_id, request.at)
     conversation = request.conversation_id or _conversation(service, case, request.messages[:-1])
     context: dict[str, Any] = {"conversation_id": conversation, "at": request.at}
     head = {"id": f"chatcmpl-{new_id()}", "created": int(time.time()), "model": case.id}

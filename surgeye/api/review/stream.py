@@ -10,12 +10,14 @@ from fastapi import APIRouter
 from fastapi.sse import EventSourceResponse
 from pydantic_core import to_json
 
+from agent.agent import checked_question
 from agent.answer import Answer
 from surgeye.api.chat import CaseQuestion
 from surgeye.api.common import QUESTIONS, Wired
+from surgeye.api.comparison import compared
 from surgeye.api.errors import explain
 from surgeye.api.review.files import binary
-from surgeye.service import OnStep, check_question
+from surgeye.service import OnStep
 
 router = APIRouter(tags=["chat"])
 
@@ -30,12 +32,13 @@ _HEARTBEAT_SECONDS = 10
 @router.post("/v1/chat/stream", **binary("text/event-stream"))
 def chat_stream(asked: CaseQuestion, service: Wired) -> EventSourceResponse:
     """`/v1/chat` as server-sent events: any number of `step` and `progress`, then one `answer` or `error`."""
-    check_question(asked.question, asked.conversation_id, asked.at)
+    checked_question(asked.question, asked.conversation_id, asked.at)
     case = service.case(asked.case_id)
 
     def ask(on_step: OnStep, progress: Callable[[float], None]) -> Answer:
         context: dict[str, Any] = {"conversation_id": asked.conversation_id, "at": asked.at}
-        return service.ask(case.id, asked.question, **context, on_step=on_step, progress=progress)
+        answer = service.ask(case.id, asked.question, **context, on_step=on_step, progress=progress)
+        return compared(service, asked, answer)
 
     return event_response(HEARTBEAT if kind == "waiting" else sse(data, kind) for kind, data in events(ask))
 

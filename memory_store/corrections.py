@@ -1,0 +1,126 @@
+"""A reviewer's corrections. Each is a source of its own that outranks the others, so undoing one is removing it."""
+
+import builtins
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from memory_store.sources import Source
+from memory_store.store import Store
+from perception.errors import InputError, NotFoundError
+from perception.evidence import PHASE, Coverage, Evidence, Finding, Label
+from perception.spans import EPSILON, Spans
+
+STAGES = (PHASE, "step")
+"""Tasks with one label at a time, whose episodes meet at boundaries."""
+
+_NEAR = 1.0
+"""People name a boundary by the whole second that a clock shows."""
+
+
+class Claim(BaseModel):
+    """What a correction says about one label."""
+
+    task: str
+    label: str
+    start: float
+    end: float
+    present: bool
+
+
+class Correction(BaseModel):
+    id: int
+    description: str
+    created_at: float
+    claims: list[Claim]
+
+
+class Corrections:
+    """The corrections of one case."""
+
+    def __init__(self, store: Store, case_id: str) -> None:
+        self._store, self._case_id = store, case_id
+
+    def list(self) -> builtins.list[Correction]:
+        """Newest first."""
+        timeline = self._store.timeline(self._case_id)
+        return [self._read(source) for source in timeline.sources if source.kind == "correction"]
+
+    def move_boundary(self, at: float, to: float, task: str = PHASE) -> Correction:
+        """Move the change of phase at `at`. It can go as far as the next boundary, which removes that episode."""
+        timeline = self._store.timeline(self._case_id)
+        if task not in STAGES:
+            raise InputError(f"Only a {' or '.join(STAGES)} has boundaries to move.")
+        episodes = [(lane.label, *run) for lane in timeline.lanes(task) for run in lane.present]
+        edges = sorted({time for _, *run in episodes for time in run})
+        edge = min(edges, key=lambda time: abs(time - at), default=None)
+        if edge is None or not abs(edge - at) < _NEAR:
+            raise InputError(f"There is no {task} boundary at {_clock(at)}.")
+        earliest = max((time for time in edges if time < edge - EPSILON), default=0.0)
+        latest = min((time for time in edges if time > edge + EPSILON), default=timeline.duration)
+        if not earliest <= to <= latest:
+            raise InputError(f"That boundary can move between {_clock(earliest)} and {_clock(latest)}.")
+        if abs(to - edge) <= EPSILON:
+            raise InputError(f"The boundary is at {_clock(to)} already.")
+        before = next((label for label, _, end in episodes if abs(end - edge) <= EPSILON), None)
+        after = next((label for label, start, _ in episodes if abs(start - edge) <= EPSILON), None)
+        moved = f"Start of {_words(after)}" if after else f"End of {_words(str(before))}"
+        # Ruling out every other label keeps one at a time, whatever is undone or analysed again underneath.
+        return self._add(
+            f"{moved} moved from {_clock(edge)} to {_clock(to)}",
+            task,
+            timeline.labels[task],
+            Spans.of(min(edge, to), max(edge, to)),
+            present=before if to > edge else after,
+        )
+
+    def reject(self, task: str, label: str, start: float, end: float) -> Correction:
+        """Say that a label is absent wherever it was found in a span."""
+        found = self._store.timeline(self._case_id).lane(task, label).present & Spans.of(start, end)
+        if not found:
+            raise InputError(f"There is no finding of {label[:80]!r} from {_clock(start)} to {_clock(end)} to reject.")
+        description = f"Rejected {_words(label)} from {_clock(found.start)} to {_clock(found.end)}"
+        return self._add(description, task, [label], found)
+
+    def undo(self, correction_id: int) -> Correction:
+        for source in self._store.sources.of(self._case_id):
+            if (source.kind, source.id) == ("correction", correction_id):
+                correction = self._read(source)
+                self._store.sources.remove(source)
+                return correction
+        raise NotFoundError(f"This case has no correction {correction_id}.")
+
+    def _add(self, text: str, task: str, labels: Sequence[str], spans: Spans, present: str | None = None) -> Correction:
+        evidence = Evidence(
+            labels={task: [Label(label) for label in labels]},
+            coverage=[Coverage(task, *span, label=label) for label in labels for span in spans],
+            findings=[Finding(task, present, *span) for span in spans] if present else [],
+        )
+        # A source is known by its name, and a boundary can be moved, moved back and moved again.
+        taken = {source.name for source in self._store.sources.of(self._case_id)}
+        names = (text, *(f"{text} ({count})" for count in range(2, len(taken) + 2)))
+        name = next(name for name in names if name not in taken)
+        return self._read(self._store.sources.add(self._case_id, "correction", name, evidence))
+
+    def _read(self, source: Source) -> Correction:
+        """Its claims are those that still stand: a later correction of the same span replaces them."""
+        timeline = self._store.timeline(self._case_id)
+        claims = [
+            Claim(task=task, label=label.name, start=start, end=end, present=present)
+            for task, labels in source.labels.items()
+            for label in labels
+            for verdict in timeline.lane(task, label.name).verdicts
+            if verdict.source.id == source.id
+            for present, spans in ((True, verdict.present), (False, verdict.seen - verdict.present))
+            for start, end in spans
+        ]
+        return Correction(id=source.id, description=source.name, created_at=source.created_at, claims=claims)
+
+
+def _words(label: str) -> str:
+    return label.replace("_", " ").replace(",", " ")
+
+
+def _clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes:02}:{second:02}"

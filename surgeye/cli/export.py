@@ -1,0 +1,59 @@
+"""`surgeye export` and `surgeye clip`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from perception.errors import InputError
+from surgeye.cli.options import PERCEPTION, STORE, with_settings
+
+if TYPE_CHECKING:
+    from surgeye.settings import Settings
+
+app = typer.Typer()
+
+Out = Annotated[Path | None, typer.Option(help="A file or a folder. Default: here, named after the case.")]
+
+
+@app.command()
+@with_settings(*STORE)
+def export(
+    settings: "Settings",
+    case: str,
+    format_: Annotated[
+        Literal["report", "csv", "json", "vtt", "coco", "corrections"], typer.Option("--format", case_sensitive=False)
+    ] = "report",
+    out: Out = None,
+) -> None:
+    """Write a case's report, timeline, chapters, boxes and masks, or corrections to a file."""
+    from surgeye.notebook import SurgEye
+
+    with SurgEye(**dict(settings)) as eye:
+        typer.echo(eye.case(case).export(format_, out))
+
+
+@app.command()
+@with_settings(*STORE, *PERCEPTION)
+def clip(
+    settings: "Settings",
+    case: str,
+    start: Annotated[str, typer.Option(help="Seconds, or a time such as 12:30.")],
+    end: Annotated[str, typer.Option()],
+    overlays: Annotated[bool, typer.Option("--overlays", help="Draw masks, boxes, actions and the phase.")] = False,
+    out: Out = None,
+) -> None:
+    """Cut a clip without sound or metadata, with out-of-body frames blanked."""
+    from surgeye.exports.clip import CAUTION
+    from surgeye.notebook import SurgEye
+
+    with SurgEye(**dict(settings)) as eye:
+        typer.echo(eye.case(case).clip(_seconds(start), _seconds(end), out, overlays=overlays))
+    typer.echo(CAUTION, err=True)
+
+
+def _seconds(text: str) -> float:
+    try:
+        return sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":", 2))))
+    except ValueError:
+        raise InputError(f"{text!r} is not a time. Give seconds, MM:SS or H:MM:SS.") from None

@@ -1,0 +1,112 @@
+"""SurgEye from Python: scripts and notebooks. It shares its cases with the command line and the server."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, Self
+
+from agent.answer import Answer
+from memory_store.cases import Case
+from memory_store.traces import Trace
+from perception.errors import InputError
+from perception.evidence import Interval
+from surgeye.exports import FORMATS, FormatName
+from surgeye.exports.clip import clip_name, write_clip
+from surgeye.service import Files, Service
+from surgeye.settings import Settings
+
+Destination = str | os.PathLike[str] | None
+
+
+class SurgEye:
+    """Settings are keyword arguments, such as `home` or `llm_url`, or else `SURGEYE_*` variables."""
+
+    def __init__(self, **settings: Any) -> None:
+        self._service = Service(Settings(**settings))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._service.close()
+
+    def add(self, files: Files, procedure: str | None = None) -> "Operation":
+        """A video, an image, or a list of a recording's parts. The same files give the same case."""
+        return Operation(self._service.add_case(files, procedure).id, self._service)
+
+    def case(self, case_id: str) -> "Operation":
+        """A stored case. `sample` is the bundled one."""
+        return Operation(self._service.case(case_id).id, self._service)
+
+    def cases(self) -> list["Operation"]:
+        """Newest first."""
+        return [Operation(case.id, self._service) for case in self._service.cases()]
+
+    def trace(self, answer: Answer) -> Trace:
+        """Every model call and skill call behind an answer."""
+        return self._service.store.traces.get(answer.trace_id)
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One case."""
+
+    id: str
+    _service: Service = field(repr=False)
+
+    @property
+    def info(self) -> Case:
+        return self._service.case(self.id)
+
+    def ask(self, question: str, *, at: float | None = None, after: Answer | None = None) -> Answer:
+        """Analyses what the question needs. `at` is its "now" in seconds, and `after` the answer that it follows up."""
+        conversation_id = after.conversation_id if after else None
+        return self._service.ask(self.id, question, at=at, conversation_id=conversation_id, wait=True)
+
+    def analyse(self, progress: Callable[[float], None] | None = None) -> Self:
+        """Run every task over the whole recording. What was analysed before is not analysed again."""
+        if self.info.parts:
+            self._service.analyse(self.id, progress)
+        return self
+
+    def timeline(self) -> list[Interval]:
+        """What has been found so far. `pandas.DataFrame` takes it as it is."""
+        return self._service.timeline(self.id).intervals()
+
+    def export(self, format: FormatName, path: Destination = None) -> Path:
+        """Write what has been found so far. Without a path, or with a folder, the file is named after the case."""
+        if format not in FORMATS:
+            raise InputError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
+        return _save(partial(FORMATS[format].write, self._service, self.id), path, FORMATS[format].file_name(self.id))
+
+    def clip(self, start: float, end: float, path: Destination = None, *, overlays: bool = False) -> Path:
+        """No sound, no metadata, and out-of-body frames blanked. This is not certified de-identification."""
+        end = min(end, self.info.duration)
+        if not 0 <= start < end:
+            raise InputError(f"A clip must start before it ends, within the recording's {self.info.duration:g} s.")
+        write = partial(write_clip, self._service, self.id, start=start, end=end, overlays=overlays)
+        return _save(write, path, clip_name(self.id, start, end))
+
+    def delete(self) -> None:
+        self._service.delete(self.id)
+
+
+def _save(write: Callable[[IO[bytes]], None], path: Destination, name: str) -> Path:
+    """The file appears whole or not at all, so a failure leaves an earlier export as it was."""
+    target = Path(path or ".").expanduser()
+    target = target / name if target.is_dir() else target
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            with Path(folder, name).open("w+b") as file:
+                write(file)
+            Path(folder, name).replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}.") from error
+    return target

@@ -1,0 +1,65 @@
+// Shows the view that the address names. A view gets a signal, which aborts when the user leaves it.
+
+import { api } from "./lib/api.js";
+import { emptyState, h } from "./lib/dom.js";
+import { casesView } from "./views/cases.js";
+import { compareView } from "./views/compare.js";
+import { reviewView } from "./views/review.js";
+import { traceView } from "./views/trace.js";
+import { tracesView } from "./views/traces.js";
+
+const ROUTES = [
+  [/^\/$/, "cases", casesView],
+  [/^\/cases\/([^/]+)$/, "cases", reviewView],
+  [/^\/compare$/, "compare", compareView],
+  [/^\/traces$/, "traces", tracesView],
+  [/^\/traces\/([^/]+)$/, "traces", traceView],
+];
+
+const main = document.querySelector("main");
+const routeOf = (path) => ROUTES.find(([pattern]) => pattern.test(path));
+let visit;
+
+async function show() {
+  visit?.abort();
+  const { signal } = (visit = new AbortController());
+  const [pattern, section, view] = routeOf(location.pathname);
+  for (const link of document.querySelectorAll("[data-section]")) {
+    link.ariaCurrent = link.dataset.section === section ? "page" : null;
+  }
+  main.ariaBusy = "true";
+  const id = pattern.exec(location.pathname)[1];
+  const page = await view({ id, query: new URLSearchParams(location.search), signal }).catch(failure);
+  if (signal.aborted) return;
+  main.ariaBusy = null;
+  main.replaceChildren(page);
+  scrollTo(0, 0);
+}
+
+function failure(error) {
+  const missing = error.status === 404;
+  const action = missing
+    ? h("a.button", { href: "/" }, "Back to cases")
+    : h("button", { onclick: show }, "Try again");
+  return emptyState("alert", missing ? "Not found" : "This page could not load", error.message, action);
+}
+
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]");
+  const special = event.metaKey || event.ctrlKey || event.shiftKey || link?.target || link?.hasAttribute("download");
+  if (!link || special || link.origin !== location.origin || !routeOf(link.pathname)) return;
+  event.preventDefault();
+  history.pushState(null, "", link.href);
+  show();
+});
+addEventListener("popstate", show);
+// A file dropped beside the target would replace the page, and end any upload with it.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+}
+
+show();
+api("/session").then(
+  (session) => (document.querySelector("#signout").hidden = !session.signed_in),
+  () => {}, // The view reports an outage.
+);

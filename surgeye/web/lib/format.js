@@ -1,0 +1,40 @@
+// Times and labels, worded as the answers word them.
+
+const two = (number) => String(number).padStart(2, "0");
+const split = (seconds) => [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
+
+export function clock(time) {
+  const [hours, minutes, seconds] = split(Math.floor(time + 0.01));
+  return `${hours ? `${hours}:` : ""}${two(minutes)}:${two(seconds)}`;
+}
+
+/** Seconds in "12:30", "1:02:03" or "750"; NaN for anything else. */
+export function parseClock(text) {
+  if (!/^\d+(:[0-5]?\d){0,2}([.,]\d+)?$/.test(text.trim())) return NaN;
+  return text.replace(",", ".").split(":").reduce((total, part) => total * 60 + Number(part), 0);
+}
+
+export const span = (start, end) => (clock(start) === clock(end) ? clock(start) : `${clock(start)}–${clock(end)}`);
+
+export function length(time) {
+  const parts = split(Math.round(time)).map((amount, place) => amount && `${amount} ${["h", "min", "s"][place]}`);
+  return parts.filter(Boolean).join(" ") || `${Number(time.toFixed(1))} s`;
+}
+
+export const elapsed = (time) => (time < 1 ? `${Math.round(time * 1000)} ms` : `${time.toFixed(1)} s`);
+
+export const percent = (share) => `${Math.floor(share * 100)}%`;
+
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export const date = (seconds) =>
+  new Date(seconds * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function name(label) {
+  const [first, ...rest] = label.split(",");
+  const action = rest.filter((part) => !part.startsWith("null_")).join(" ") || "idle";
+  const text = (rest.length ? `${first}: ${action}` : first).replaceAll("_", " ");
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

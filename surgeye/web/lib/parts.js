@@ -1,0 +1,48 @@
+// Small pieces that several views show.
+
+import { h, icon } from "./dom.js";
+import { name, percent, span } from "./format.js";
+import { GAPS } from "./spans.js";
+
+export const OUTCOMES = {
+  answered: ["check", "Answered"],
+  unavailable: ["unavailable", "Evidence unavailable"],
+  unclear: ["question", "Unclear"],
+  failed: ["alert", "Failed"],
+};
+
+export const outcome = (status) => h(`span.badge.${status}`, icon(OUTCOMES[status][0]), OUTCOMES[status][1]);
+
+export const isRunning = (item) => item.status === "queued" || item.status === "analyzing";
+
+export const meter = (text, share) =>
+  h("label.meter", h("span", text, share != null && ` ${percent(share)}`), h("progress", share != null && { value: share }));
+
+export const analysisMeter = (item) => (item.status === "queued" ? meter("Queued") : meter("Analysing", item.progress));
+
+/** A case's phases as one bar, `scale` seconds wide. */
+export function ribbon(phases, scale, { colourOf = (lane) => lane.colour, href } = {}) {
+  const piece = (selector, text, [start, end], style, link) =>
+    h(selector, {
+      title: `${text}, ${span(start, end)}`,
+      style: { left: `${(100 * start) / scale}%`, width: `${(100 * (end - start)) / scale}%`, ...style },
+      ...link,
+    });
+  const episodes = phases.lanes.flatMap((lane) =>
+    lane.episodes.map((run) =>
+      piece(href ? "a" : "i", lane.name, run, { background: colourOf(lane) }, href && { href: href(run[0]), tabIndex: -1 }),
+    ),
+  );
+  const gaps = Object.entries(GAPS).flatMap(([gap, text]) => phases[gap].map((run) => piece(`i.gap-${gap}`, text, run)));
+  return h(".ribbon", episodes, gaps);
+}
+
+/** A skill call as one would write it. */
+export function callText({ skill, arguments: given }) {
+  const value = (item) => (Array.isArray(item) ? item.join(" + ") : typeof item === "string" ? item : JSON.stringify(item));
+  return `${skill}(${Object.entries(given).map(([key, item]) => `${key}: ${value(item)}`).join(", ")})`;
+}
+
+export const citationText = (cited) => [h("b", span(cited.start, cited.end)), h("span", name(cited.label))];
+
+export const SERVED = { memory: "From memory", perception: "Ran perception", partial: "Partly analysed" };

@@ -1,0 +1,100 @@
+// The conversation beside the player.
+
+import { api, problem, stream } from "../lib/api.js";
+import { fill, h, icon, toggle } from "../lib/dom.js";
+import { clock } from "../lib/format.js";
+import { turn } from "./turn.js";
+
+/** Takes up the case's last conversation, or starts a new one with `opening`. */
+export async function chat(review, opening) {
+  const { signal } = review;
+  const [traces, comparison] = await Promise.all([
+    opening ? [] : api(`/v1/traces?${new URLSearchParams({ case_id: review.case.id, limit: 30 })}`, { signal }),
+    api("/v1/comparison", { signal }),
+  ]);
+  let conversation = traces[0]?.conversation_id;
+  const [turns, intro, offered] = [h("ol.turns", { ariaLive: "polite" }), h(".intro"), h(".suggestions")];
+  const log = h(".log", intro, turns);
+  const field = h("textarea", { rows: 1, maxLength: 4000, placeholder: "Ask about this operation", ariaLabel: "Question" });
+  const send = h("button.primary.square", { ariaLabel: "Ask", title: "Ask" }, icon("send"));
+  const now = h("span");
+  const atPlayhead = toggle(now, { title: "Answer as if the recording ended at the playhead" });
+  const compare = comparison.model && toggle(h("span", `Compare with ${comparison.model}`));
+  const fresh = h("button.quiet", { onclick: () => ((conversation = undefined), fill(turns), update(), field.focus()) }, icon("plus"), "New");
+  const toEnd = () => log.scrollTo({ top: log.scrollHeight });
+
+  function update() {
+    intro.hidden = turns.children.length > 0;
+    fresh.hidden = !intro.hidden;
+    fresh.disabled = send.disabled;
+  }
+
+  async function ask(question, at = atPlayhead.control.checked ? Math.round(review.time * 1000) / 1000 : undefined) {
+    if (send.disabled || !question.trim()) return;
+    const json = { case_id: review.case.id, question, conversation_id: conversation, at, ...(compare?.control.checked && { compare: true }) };
+    const shown = turn(review, question, at);
+    send.disabled = true;
+    turns.append(shown.element);
+    update();
+    toEnd();
+    try {
+      const answer = await listen(stream("/v1/chat/stream", { json, signal }), shown, toEnd);
+      conversation = answer.conversation_id;
+      shown.answer(answer);
+      // The question may have run perception.
+      if (review.case.status !== "ready") review.refresh().catch(() => {});
+    } catch (error) {
+      shown.fail(error.message, () => ask(question, at));
+    }
+    send.disabled = false;
+    update();
+    toEnd();
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    if (send.disabled) return;
+    ask(field.value.trim());
+    field.value = "";
+  }
+
+  field.onkeydown = (event) => {
+    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) onsubmit(event);
+    if (event.key === "Escape") field.blur();
+  };
+  review.watch("time", () => {
+    const text = `Use the playhead (${clock(review.time)}) as “now”`;
+    if (now.textContent !== text) now.textContent = text;
+  });
+  review.watch("evidence", () => {
+    if (offered.textContent === review.suggestions.join("")) return;
+    fill(offered, review.suggestions.map((question) => h("button.suggestion", { onclick: () => ask(question) }, question)));
+  });
+  fill(intro, h("h3", "Ask in plain words"), h("p", "Each answer cites the moments that it rests on. Where the evidence cannot tell, it says so."), offered);
+
+  for (const trace of traces.filter((each) => each.conversation_id === conversation).reverse()) {
+    const shown = turn(review, trace.question, trace.at);
+    shown.answer({ ...trace.answer, status: trace.status, trace_id: trace.id });
+    turns.append(shown.element);
+  }
+  update();
+  requestAnimationFrame(toEnd);
+  if (opening) ask(opening);
+  return h(
+    "aside.chat",
+    { ariaLabel: "Chat" },
+    h("header", h("h2", "Chat"), fresh),
+    log,
+    h("form.composer", { onsubmit }, h(".entry", field, send), atPlayhead, compare),
+  );
+}
+
+async function listen(events, shown, grew) {
+  for await (const [name, data] of events) {
+    if (name === "answer") return data;
+    if (name === "error") throw problem(data.status, data);
+    shown[name]?.(data);
+    grew();
+  }
+  throw new Error("The connection ended before the answer came.");
+}

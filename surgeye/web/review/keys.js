@@ -1,0 +1,66 @@
+// The keyboard. One table drives both the keys and their help.
+
+import { h } from "../lib/dom.js";
+import { dialog } from "../lib/feedback.js";
+
+const by = (seconds) => (review, event) => review.seek(review.time + seconds * (event.shiftKey ? 12 : 1));
+const zoom = (factor) => (review) => review.view.zoom(factor, review.time);
+const layer = (name) => (review) => review.toggleLayer(name);
+
+const KEYS = [
+  ["Play or pause", { " ": (review) => review.play() }],
+  ["5 seconds back or on; a minute with Shift", { ArrowLeft: by(-5), ArrowRight: by(5) }],
+  ["1 second back or on", { ",": by(-1), ".": by(1) }],
+  ["Start or end", { Home: (review) => review.seek(0), End: (review) => review.seek(review.duration) }],
+  ["Previous or next episode in the lane", { "[": (review) => jump(review, -1), "]": (review) => jump(review, 1) }],
+  ["Lane above or below", { ArrowUp: (review) => changeLane(review, -1), ArrowDown: (review) => changeLane(review, 1) }],
+  ["Zoom in, out, or to the whole case", { "+": zoom(2), "-": zoom(0.5), 0: zoom(0) }],
+  ["Masks, boxes, tracks, actions", { m: layer("masks"), b: layer("boxes"), t: layer("tracks"), a: layer("actions") }],
+  ["Clear the selection", { Escape: (review) => review.select() }],
+  ["Ask a question", { "/": () => document.querySelector(".composer textarea").focus() }],
+  ["This help", { "?": showKeys }],
+];
+const ACTIONS = Object.assign({ "=": zoom(2) }, ...KEYS.map(([, keys]) => keys));
+const CAPS = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
+
+export function listenToKeys(review) {
+  const press = (event) => {
+    const owned = event.target.closest(`textarea, select, dialog, input:not(.scrub)${event.key === " " ? ", button, summary" : ""}`);
+    if (owned || event.metaKey || (event.ctrlKey && !event.getModifierState("AltGraph")) || !ACTIONS[event.key]) return;
+    if (event.altKey && event.key.length > 1) return; // The browser's back and forward.
+    event.preventDefault();
+    ACTIONS[event.key](review, event);
+  };
+  addEventListener("keydown", press, { signal: review.signal });
+}
+
+export function showKeys() {
+  const row = (text, keys) => h("li", h("span.about", text), keys.map((key) => h("kbd", CAPS[key] ?? key)));
+  dialog("Keyboard", h("ul.options.keys", KEYS.map(([text, keys]) => row(text, Object.keys(keys))), row("Zoom the timeline at the pointer", ["Ctrl", "Scroll"])));
+}
+
+const selectable = (review) => review.rows.filter((row) => (row.lane || row.task.exclusive) && episodesOf(row).length);
+const episodesOf = (row) => row.lanes.flatMap((lane) => lane.episodes.map(([start, end]) => ({ row, lane, start, end }))).sort((a, b) => a.start - b.start);
+
+function go(review, { row, lane, start }, time = start) {
+  review.seek(time);
+  review.select(row.task.task, lane.label, time);
+}
+
+function jump(review, direction) {
+  const rows = selectable(review);
+  const row = rows.find((each) => each.lanes.includes(review.selection?.lane)) ?? rows[0];
+  const episodes = row ? episodesOf(row) : [];
+  const next = direction > 0 ? episodes.find(({ start }) => start > review.time + 0.01) : episodes.findLast(({ start }) => start < review.time - 0.5);
+  if (next) go(review, next);
+}
+
+/** Selects the nearest episode of the neighbouring lane. */
+function changeLane(review, direction) {
+  const rows = selectable(review);
+  const row = rows[Math.max(0, rows.findIndex((each) => each.lanes.includes(review.selection?.lane)) + direction)];
+  if (!row) return;
+  const distance = ({ start, end }) => Math.max(start - review.time, review.time - end + 0.001, 0);
+  const nearest = episodesOf(row).reduce((a, b) => (distance(b) < distance(a) ? b : a));
+  go(review, nearest, distance(nearest) ? nearest.start : review.time);
+}

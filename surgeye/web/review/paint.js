@@ -1,0 +1,106 @@
+// Paints the timeline. The work grows with the pixels on show, and hardly with the length of the case.
+
+import { blankCanvas } from "../lib/dom.js";
+import { clock } from "../lib/format.js";
+import { GAPS, firstAfter } from "../lib/spans.js";
+
+const TICKS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
+const [INK, TEXT, MUTED, TRACK, GRID] = ["#0c1116", "#e8edf2", "#8f9caa", "#1a222b", "#ffffff0d"];
+
+function* ticks(view) {
+  const step = TICKS.find((seconds) => seconds >= view.seconds(72)) ?? TICKS.at(-1);
+  for (let time = Math.ceil(view.start / step) * step; time <= view.end; time += step) yield time;
+}
+
+export function paintRuler(canvas, view) {
+  const { pen, width, height } = blankCanvas(canvas);
+  pen.fillStyle = MUTED;
+  for (const time of ticks(view)) {
+    const x = Math.round(view.x(time));
+    pen.fillRect(x, height - 5, 1, 5);
+    if (x + 50 < width) pen.fillText(clock(time), x + 4, height - 10);
+  }
+}
+
+/** `dragged` is the time to which a boundary is being moved. */
+export function paintRows(canvas, view, rows, selection, dragged) {
+  const { pen, height } = blankCanvas(canvas);
+  const fills = gapFills(pen);
+  for (const row of rows) {
+    const { task, lane } = row;
+    const [top, size] = [row.top + 2, row.height - 4];
+    const bars = (spans, fill, y = top, tall = size) => {
+      pen.fillStyle = fill;
+      for (const [left, right] of pixelRuns(spans, view)) pen.fillRect(left, y, right - left, tall);
+    };
+    if (!row.lanes.length && !row.bare) continue;
+    bars([[0, view.duration]], TRACK);
+    for (const gap of Object.keys(GAPS)) bars(task[gap], fills[gap]);
+    if (lane) bars(lane.unknown, fills.unanalysed);
+    for (const each of row.lanes) {
+      if (task.exclusive) blocks(pen, view, each, top, size);
+      else bars(each.episodes, lane ? each.colour : MUTED, top + (lane ? 1 : size / 2 - 2), lane ? size - 2 : 4);
+    }
+    for (const each of row.lanes) bars(each.corrected, "white", top + size - 1, 2.5);
+    if (row.lanes.includes(selection?.lane)) {
+      const [left, right] = selection.episode.slice(0, 2).map((time) => Math.min(Math.max(view.x(time), -4), view.width + 4));
+      Object.assign(pen, { strokeStyle: TEXT, lineWidth: 1.5 }).beginPath();
+      pen.roundRect(left - 1, top - 1, Math.max(right - left, 1) + 2, size + 2, 3);
+      pen.stroke();
+    }
+  }
+  Object.assign(pen, { fillStyle: GRID, globalCompositeOperation: "destination-over" });
+  for (const time of ticks(view)) pen.fillRect(Math.round(view.x(time)), 0, 1, height);
+  Object.assign(pen, { fillStyle: TEXT, globalCompositeOperation: "source-over" });
+  if (dragged != null) pen.fillRect(view.x(dragged) - 1, 0, 2, height);
+}
+
+/** The visible spans in pixels. Each gets at least one, and those that touch become one. */
+function* pixelRuns(spans, view) {
+  let run;
+  for (let index = firstAfter(spans, view.start); spans[index]?.[0] < view.end; index++) {
+    const left = Math.max(0, Math.round(view.x(spans[index][0])));
+    const right = Math.max(left + 1, Math.min(view.width, Math.round(view.x(spans[index][1]))));
+    if (run && left <= run[1]) run[1] = Math.max(run[1], right);
+    else {
+      if (run) yield run;
+      run = [left, right];
+    }
+  }
+  if (run) yield run;
+}
+
+function blocks(pen, view, lane, top, size) {
+  for (const [left, right] of pixelRuns(lane.episodes, view)) {
+    Object.assign(pen, { fillStyle: lane.colour }).beginPath();
+    pen.roundRect(left, top, Math.max(1, right - left - 1), size, 3);
+    pen.fill();
+    Object.assign(pen, { fillStyle: INK }).fillText(shortened(pen, lane.name, right - left - 13), left + 6, top + size / 2 + 0.5);
+  }
+}
+
+function shortened(pen, text, room) {
+  if (room < 28) return "";
+  let kept = Math.min(text.length, Math.ceil(room / 4));
+  const cut = () => (kept < text.length ? `${text.slice(0, kept).trimEnd()}…` : text);
+  while (kept > 0 && pen.measureText(cut()).width > room) kept--;
+  return cut();
+}
+
+/** Patterns, not colours alone: stripes, dots and crosses, as in the legend. */
+function gapFills(pen) {
+  const pattern = (ground, draw) => {
+    const tile = new OffscreenCanvas(12, 12).getContext("2d");
+    Object.assign(tile, { fillStyle: ground, lineWidth: 2 }).fillRect(0, 0, 12, 12);
+    draw(tile);
+    const fill = pen.createPattern(tile.canvas, "repeat");
+    fill.setTransform(new DOMMatrix().scale(0.5));
+    return fill;
+  };
+  const lines = (strokeStyle, path) => (tile) => Object.assign(tile, { strokeStyle }).stroke(new Path2D(path));
+  return {
+    unusable: pattern(TRACK, lines("#71808f", "M-3 3l6-6M0 12L12 0M9 15l6-6")),
+    unanalysed: pattern(INK, (tile) => Object.assign(tile, { fillStyle: "#566472" }).fillRect(4, 4, 3, 3)),
+    failed: pattern("#2b1a1b", lines("#b8665c", "M0 0l12 12M0 12L12 0")),
+  };
+}
