@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from bench.question import SUITE, Question
 from bench.system import Response, Result
 
-SUITES = {SUITE: "bench.rules"}
+SUITES = {SUITE: "bench.rules", "surgvlm": "bench.vlm.arena.suite"}
 """By a question's `suite`, the module (or `module:object`) that is its `Suite`. Each is imported when needed."""
 
 

@@ -5,7 +5,7 @@ the pack's findings are kept in two stores under the run's folder, so only the o
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -17,6 +17,9 @@ from bench.ablations import Serialized, TextOnly
 from bench.question import Posed
 from bench.serializing import finding_lines
 from bench.system import Response, System
+from bench.vlm.arena.contestant import Contestant
+from bench.vlm.models import open_model
+from bench.vlm.system import VlmSystem
 from memory_store.imports import import_labels
 from perception.datasets import DataFolder, LabelledCase, Sample
 from perception.datasets.timeline import evidence_from_samples
@@ -50,6 +53,10 @@ class AgentSystem:
     def describe(self) -> dict[str, JsonValue]:
         model = self.service.engine.name
         return {"model": model} if self.reads_labels else {"model": model, "pack": _pack(self.service)}
+
+    @property
+    def training_operations(self) -> Collection[str]:
+        return () if self.reads_labels else self.service.perceiver.manifest.training_operations
 
     def ask(self, posed: Posed) -> Response:
         answer = self.service.ask(self.case_for(posed), posed.question, at=posed.at, wait=True)
@@ -102,6 +109,17 @@ def surgeye_system(setup: Setup) -> AgentSystem:
     return AgentSystem(service, _FootageCases(service, setup.data), reads_labels=False)
 
 
+def _surgeye(setup: Setup) -> System:
+    agent = surgeye_system(setup)
+    return Contestant(agent, agent.service.perceiver, setup.data)
+
+
+def _vlm(setup: Setup) -> System:
+    settings = setup.settings
+    model = open_model(settings.vlm_url, settings.vlm_model, settings.vlm_api_key, settings.vlm_max_tokens)
+    return VlmSystem(model, setup.data, settings.vlm_frames)
+
+
 def _oracle(setup: Setup) -> System:
     service = setup.service("labels")
     return AgentSystem(service, _LabelCases(service, setup.data), reads_labels=True)
@@ -119,7 +137,9 @@ def _serialized(setup: Setup) -> System:
     def findings(posed: Posed) -> list[str]:
         return lines(case_for(posed))[: None if posed.at is None else int(posed.at) + 1]
 
-    return Serialized(service.engine, findings, _pack(service), setup.budget)
+    return Serialized(
+        service.engine, findings, _pack(service), setup.budget, service.perceiver.manifest.training_operations
+    )
 
 
 def _pack(service: Service) -> str:
@@ -127,10 +147,11 @@ def _pack(service: Service) -> str:
 
 
 SYSTEMS: dict[str, Callable[[Setup], System]] = {
-    "surgeye": surgeye_system,
+    "surgeye": _surgeye,
     "oracle": _oracle,
     "serialized": _serialized,
     "text-only": _text_only,
+    "vlm": _vlm,
 }
 
 

@@ -32,6 +32,10 @@ class Settings(BaseSettings):
     llm_api_key: str | None = Field(None, repr=False)
     vlm_url: str | None = None
     vlm_model: str | None = None
+    vlm_api_key: str | None = Field(None, repr=False)
+    vlm_frames: int = Field(8, ge=1, le=256)
+    """How many frames of a video the comparison model gets."""
+    vlm_max_tokens: int = Field(256, ge=1)
     api_keys: CommaSeparated = Field([], repr=False)
     fps: float = Field(1.0, gt=0, le=30)
     """Samples a second for the analysis of cases."""

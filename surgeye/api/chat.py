@@ -6,11 +6,11 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field, ValidationError
 
 from agent.agent import MAX_CONVERSATION_ID, MAX_QUESTION
-from agent.answer import Answer
 from perception.errors import InputError, SurgEyeError, TooLargeError
 from surgeye.api.base import MAX_BODY
 from surgeye.api.cases import Upload
 from surgeye.api.common import QUESTIONS, UPLOADS, Wired
+from surgeye.api.comparison import ComparedAnswer, compared
 from surgeye.api.errors import describe
 from surgeye.api.forms import UNLIMITED, body, form_schema, is_form, read_form
 from surgeye.service import Service
@@ -22,6 +22,7 @@ class Question(BaseModel):
     question: str = Field(max_length=MAX_QUESTION, pattern=r"\S")
     conversation_id: str | None = Field(None, max_length=MAX_CONVERSATION_ID)
     at: float | None = Field(None, ge=0, allow_inf_nan=False, description="The question's now, in seconds.")
+    compare: bool = Field(False, description="Also ask the comparison model, whose answer no evidence backs.")
 
 
 class CaseQuestion(Question):
@@ -38,16 +39,17 @@ _CONTENT = {"application/json": {"schema": CaseQuestion.model_json_schema()}} | 
 @router.post(
     "/v1/chat", max_body_size=UNLIMITED, openapi_extra={"requestBody": {"required": True, "content": _CONTENT}}
 )
-def chat(request: Request, service: Wired) -> Answer:
+def chat(request: Request, service: Wired) -> ComparedAnswer:
     """Ask about a case, or about a file that comes with the question and becomes a case."""
     with QUESTIONS.take():
         if is_form(request):
             return _ask_about_upload(request, service)
         asked = _read_json(request)
-        return service.ask(asked.case_id, asked.question, conversation_id=asked.conversation_id, at=asked.at)
+        answer = service.ask(asked.case_id, asked.question, conversation_id=asked.conversation_id, at=asked.at)
+        return compared(service, asked, answer)
 
 
-def _ask_about_upload(request: Request, service: Service) -> Answer:
+def _ask_about_upload(request: Request, service: Service) -> ComparedAnswer:
     with UPLOADS.take(), service.receive() as upload:
         asked = read_form(request, FileQuestion, upload.add, service.settings.max_upload)
         case = upload.finish(asked.procedure)
@@ -55,7 +57,7 @@ def _ask_about_upload(request: Request, service: Service) -> Answer:
     answer = service.ask_new(case, asked.question, is_new=is_new, conversation_id=asked.conversation_id, at=asked.at)
     with suppress(SurgEyeError):  # The rest of the case follows in the background.
         service.enqueue(case.id)
-    return answer
+    return compared(service, asked, answer)
 
 
 def _read_json(request: Request) -> CaseQuestion:

@@ -1,0 +1,1 @@
+"""SurgVLM-Bench: six tasks, two protocols and the arena score."""

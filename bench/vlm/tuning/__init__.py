@@ -1,0 +1,1 @@
+"""Instruction tuning. Only `surgeye vlm tune` imports this."""
