@@ -1,7 +1,7 @@
 """A case's analysis, as numbered runs. Only the newest run may report, so cancelling or retrying outdates a job."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, func, select, update
 
@@ -45,8 +45,8 @@ class Runs:
 
     def counts(self) -> dict[Status, int]:
         with self._database.read() as connection:
-            rows = connection.execute(select(_c.status, func.count()).group_by(_c.status))
-            return {"queued": 0, "analyzing": 0, "ready": 0, "failed": 0} | {status: count for status, count in rows}
+            rows = connection.execute(select(_c.status, func.count()).group_by(_c.status)).all()
+        return dict.fromkeys(get_args(Status), 0) | dict(rows)  # type: ignore[arg-type]
 
     def _open(self, condition: ColumnElement[bool]) -> list[Run]:
         query = select(_c.id, _c.run).where(_OPEN, condition).order_by(_c.created_at)

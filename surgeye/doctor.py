@@ -105,7 +105,7 @@ def _language_model(service: Service) -> str:
 
 
 def _comparison_model(service: Service) -> str:
-    return _served_model(str(service.settings.vlm_url), service.settings.vlm_model, None)
+    return _served_model(str(service.settings.vlm_url), service.settings.vlm_model, service.settings.vlm_api_key)
 
 
 def _served_model(url: str, model: str | None, key: str | None) -> str:
@@ -123,7 +123,7 @@ def _served_model(url: str, model: str | None, key: str | None) -> str:
 
 
 def _fix_server(prefix: str) -> str:
-    return f"Start the server, and check SURGEYE_{prefix}_URL (it usually ends in /v1), its key and SURGEYE_{prefix}_MODEL."
+    return f"Start the server, and check SURGEYE_{prefix}_URL (usually ending in /v1), its key and the model's name."
 
 
 def _access(service: Service) -> str:

@@ -23,6 +23,7 @@ WEED_OPTIONS = [
     "-master.peers=none",
     "-volume.max=50",
     "-s3.port.iceberg=0",
+    "-s3.ip.bind=127.0.0.1",
 ]
 
 

@@ -58,10 +58,11 @@ class Recording:
         start, end = max(0.0, start), self.duration if end is None else min(end, self.duration)
         if start >= end:
             return
-        with closing(self._shots(math.floor(start * fps) / fps)) as shots:
+        with closing(self.shots(math.floor(start * fps) / fps)) as shots:
             yield from sample(shots, fps, start, end, self.duration)
 
-    def _shots(self, start: float) -> Generator[Shot, None, None]:
+    def shots(self, start: float = 0.0) -> Generator[Shot, None, None]:
+        """Every frame with its own time, beginning no later than the one shown at `start`."""
         for part, offset in zip(self._parts, self._starts, strict=False):
             if offset + part.duration <= start:
                 continue

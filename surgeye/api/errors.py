@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
+from starlette.routing import compile_path
 
 from perception.errors import BackendError, BusyError, InputError, NotFoundError, SurgEyeError, TooLargeError
 
@@ -22,7 +23,7 @@ class Problem(BaseModel):
 
 _STATUSES = {NotFoundError: 404, TooLargeError: 413, InputError: 422, BusyError: 429, BackendError: 503}
 RESPONSES: dict[int | str, dict[str, Any]] = {
-    status: {"model": Problem, "description": description}
+    status: {"description": description, "content": {"application/json": {"schema": Problem.model_json_schema()}}}
     for status, description in {
         401: "A key is needed.",
         403: "The request came from another site, or names a foreign host.",
@@ -34,6 +35,7 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
         507: "The disk is full.",
     }.items()
 }
+RESPONSES[413]["content"]["text/plain"] = {}  # From Starlette, which enforces `max_body_size`.
 
 
 def problem(status: int, message: str) -> JSONResponse:
@@ -64,7 +66,17 @@ def install(app: FastAPI) -> None:
     async def invalid(request: Request, error: Any) -> JSONResponse:
         return problem(422, describe(error.errors()))
 
+    async def wrong_method(request: Request, error: Any) -> JSONResponse:
+        """Starlette would list only the methods of the first route with this path."""
+        paths = app.openapi()["paths"].items()
+        allowed = {
+            name.upper() for path, item in paths if compile_path(path)[0].match(request.scope["path"]) for name in item
+        }
+        headers = {"Allow": ", ".join(sorted(allowed))} if allowed else error.headers
+        return JSONResponse({"detail": f"This path does not take {request.method}."}, 405, headers)
+
     app.add_exception_handler(RequestValidationError, invalid)
+    app.add_exception_handler(405, wrong_method)
 
 
 def _is_disk_full(error: BaseException | None) -> bool:

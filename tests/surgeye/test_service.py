@@ -146,7 +146,7 @@ def test_refusals_leave_no_case(make_service, operation, tmp_path):
         service.ask_about(operation, " ")
     with pytest.raises(TooLargeError, match="SURGEYE_MAX_UPLOAD"):
         make_service(max_upload=1000).add_case(operation)
-    with pytest.raises(BackendError, match="perception server .* unreachable"):
+    with pytest.raises(BackendError, match=r"perception server .* unreachable"):
         make_service(perception_url=f"http://127.0.0.1:{free_port()}").ask_about(operation, "Was there a hook?")
     assert service.cases() == stored_files(service) == []
 
@@ -167,5 +167,5 @@ def test_settings_come_from_variables_and_name_what_is_wrong(own_settings, monke
     settings = Settings(api_keys=None)
     assert (settings.api_keys, settings.max_upload, settings.pack) == (["one", "two"], 2 * 10**9, None)
     assert "one" not in repr(settings).replace("None", "")
-    with pytest.raises(InputError, match="SURGEYE_LLM_URL.*http://"):
+    with pytest.raises(InputError, match=r"SURGEYE_LLM_URL.*http://"):
         Settings(llm_url="localhost:8000")

@@ -25,7 +25,7 @@ def upload(client, *paths, route="/v1/cases", **fields):
 
 
 def holds_nothing(service):
-    return not service.cases() and not [path for path in (service.settings.home / "media").rglob("*")]
+    return not service.cases() and not any((service.settings.home / "media").rglob("*"))
 
 
 def test_a_case_from_upload_to_deletion(client, operation):
@@ -80,7 +80,7 @@ def test_bad_uploads_name_their_cause_and_leave_nothing(client, service, operati
     unfinished = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.mp4"\r\n\r\n' + video
     form = {"Content-Type": "multipart/form-data; boundary=b"}
     assert "truncated" in refusal(content=unfinished, headers=form)
-    assert "malformed" in refusal(content=b"nonsense", headers=form)
+    assert "malformed" in refusal(content=b"--b\r\nnot a header\r\n\r\n", headers=form)
     assert holds_nothing(service)
 
 
