@@ -50,6 +50,8 @@ class Content:
 
 def find_content(image: Image) -> Content:
     """Locate the view. Darkness is not a margin: an edge that fades out never cuts into the view."""
+    step = max(1, max(image.shape[:2]) // (2 * _THUMBNAIL))  # Averaging every pixel would cost most of the time.
+    image = image[::step, ::step]
     scale = min(1.0, _THUMBNAIL / max(image.shape[:2]))
     width, height = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
     light = np.maximum.reduce(cv2.split(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)))

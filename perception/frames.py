@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from perception import masks
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET, Box, Evidence, Finding, Rle, Shape
+from perception.prefetch import ahead
 from perception.stage import FrameOutput, Perceiver, Picture, TimedOutput
 from perception.temporal import interpret
 from perception.vocabulary import canonical_procedure
@@ -18,7 +19,7 @@ from perception.vocabulary import canonical_procedure
 if TYPE_CHECKING:
     from perception.media import Recording
 
-_BATCH = 8
+_BATCH = 16
 
 
 class Scored(BaseModel):
@@ -88,7 +89,7 @@ def perceive_recording(
 
     analysed: list[tuple[Picture, FrameOutput]] = []
     pictures = recording.pictures(fps)
-    while batch := list(islice(pictures, _BATCH)):
+    for batch in ahead(iter(lambda: list(islice(pictures, _BATCH)), [])):
         outputs = iter(perceiver.perceive([each.image for each in batch if each.image is not None], list(labels)))
         for picture in batch:
             output = FrameOutput(unusable="damaged") if picture.image is None else next(outputs)

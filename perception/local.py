@@ -11,8 +11,6 @@ from perception.stage import FrameOutput, Image
 if TYPE_CHECKING:
     from perception.network.model import Model
 
-_BATCH = 16
-
 
 class LocalPerceiver:
     """Runs a pack, by default the starter, on `device`, by default a GPU if there is one.
@@ -47,6 +45,4 @@ class LocalPerceiver:
             return self._model
 
     def perceive(self, images: Sequence[Image], tasks: Sequence[str]) -> list[FrameOutput]:
-        model = self.load(tasks)
-        batches = (images[first : first + _BATCH] for first in range(0, len(images), _BATCH))
-        return [output for batch in batches for output in model.perceive(batch, tasks)]
+        return self.load(tasks).perceive(images, tasks)

@@ -128,13 +128,14 @@ class Branch(nn.Module):
             for name in ADAPTED_LAYERS:
                 adapted = block.get_submodule(name)
                 layer = adapted.get_base_layer()
-                layer.weight = nn.Parameter(layer.weight + adapted.get_delta_weight("default"), requires_grad=False)
+                weight = layer.weight + adapted.get_delta_weight("default")
+                layer.weight = nn.Parameter(weight.to(layer.weight.dtype), requires_grad=False)
                 block.set_submodule(name, layer)
 
 
 def normalise(pixels: Tensor) -> Tensor:
     """uint8 (batch, height, width, 3) to the float (batch, 3, height, width) that ImageNet models expect."""
-    mean, std = (torch.tensor(values, device=pixels.device) for values in (IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD))
+    mean, std = torch.tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD]).to(pixels.device, non_blocking=True)
     return ((pixels / 255 - mean) / std).permute(0, 3, 1, 2)
 
 

@@ -47,7 +47,7 @@ def patch_layer(channels: int, width: int) -> nn.Module:
 
 
 class Spotter(nn.Linear):
-    """Scores each label in every patch and attends to the best ones, so that a small instrument is not averaged away."""
+    """Scores each label in every patch and attends to the best, so that a small instrument is not averaged away."""
 
     def __init__(self, width: int, labels: int) -> None:
         super().__init__(width, labels)

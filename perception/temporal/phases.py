@@ -1,4 +1,4 @@
-"""Phases from the whole case: what each frame looks like, which instruments are in use, and what usually follows what."""
+"""Phases from the whole case: how each frame looks, which instruments are in use, and what usually follows what."""
 
 import math
 from itertools import pairwise

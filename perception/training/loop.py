@@ -124,8 +124,10 @@ class Trainer:
         if not accelerator.is_main_process:
             return
         scores = validation.score(self.examples.pathway, frames, outputs)
-        values = {name: each.value for name, each in scores.items() if each.per_class}
-        result = Validation(step=len(history.losses), scores=values, mean=fmean(values.values() or [0.0]))
+        values = {name: score.value for name, (score, _) in scores.items() if score.per_class}
+        # A measure counts by its frames: on a few of them, one rare class would decide which checkpoint is kept.
+        mean = fmean(values.values(), [scores[name][1] for name in values]) if values else 0.0
+        result = Validation(step=len(history.losses), scores=values, mean=mean)
         if all(result.mean >= earlier.mean for earlier in history.validations):
             self.checkpoints.save_best(network.learned(), Best(validation=result, outputs=outputs))
         history.validations.append(result)

@@ -29,7 +29,7 @@ class Calibration(Spec):
     smoothing: float = Field(0.0, ge=0)
     confirm: float = Field(0.0, ge=0, lt=1)
     """How far from its threshold towards 1 an episode's best score must get."""
-    any_procedure: list[str] = []
+    any_procedure: tuple[str, ...] = ()
     """Labels that hold for every procedure. The others hold for those that they were trained on."""
 
 
@@ -39,11 +39,11 @@ class PathwayRecipe(Calibration):
     data: dict[str, Source] = Field(min_length=1)
     labels: list[str] | None = None
     """By default, all that the training frames show."""
-    groups: dict[str, list[str]] = {}
+    groups: dict[str, list[str]] = Field(default_factory=dict)
     """Mask labels that include others, as `instrument` includes `hook`."""
     auxiliary: Name | None = None
     """A task whose labels the decoder learns too, and reads."""
-    expect_from: list[Name] = []
+    expect_from: tuple[Name, ...] = ()
     """Tasks whose labels stand in, through how often they coincide, on frames that lack this task's."""
     start_from: Name | None = None
     """A finished pathway whose adapter this one starts from."""
@@ -69,7 +69,7 @@ class PathwayRecipe(Calibration):
 
 class GateRecipe(Spec):
     data: dict[str, Source] = Field(min_length=1)
-    outside: dict[str, list[tuple[float, float]]] = {}
+    outside: dict[str, list[tuple[float, float]]] = Field(default_factory=dict)
     """For each operation, the spans of seconds in which the camera is out of the body."""
     frames: int = Field(3000, gt=1)
     patterns: int = Field(160, gt=1)
@@ -84,7 +84,7 @@ class Recipe(Spec):
     procedure: str | None = None
     backbone: BackboneSpec | None = None
     seed: int = 0
-    labels_from: list[str] = []
+    labels_from: tuple[str, ...] = ()
     """Datasets in which a frame's other labels are looked up, by operation and time."""
     gate: GateRecipe | None = None
     pathways: dict[Name, PathwayRecipe] = Field(min_length=1)

@@ -37,22 +37,22 @@ def predict(network: PathwayNetwork, trunk: Trunk, samples: Sequence[Sample]) ->
     return outputs
 
 
-def score(pathway: Pathway, samples: Sequence[Sample], outputs: Sequence[TaskOutput]) -> dict[str, Score]:
-    """Measures that need no threshold. The checkpoint with the best mean is kept."""
+def score(pathway: Pathway, samples: Sequence[Sample], outputs: Sequence[TaskOutput]) -> dict[str, tuple[Score, int]]:
+    """Measures that need no threshold, each with the number of frames that it rests on."""
     names = pathway.names
     if pathway.decoder == "masks":
-        return {f"Dice, {name}": metrics.dice(each, names) for name, each in overlaps(samples, outputs).items()}
+        by_dataset = overlaps(samples, outputs).items()
+        return {f"Dice, {name}": (metrics.dice(frames, names), len(frames)) for name, frames in by_dataset}
     truth, scores = known_flags(pathway, samples), np.array([output.scores[: len(names)] for output in outputs])
     if pathway.decoder == "phases":
         true, found = ([names[index] for index in each.argmax(axis=1)] for each in (truth, scores))
-        return {"frame F1": metrics.phase_f1(true, found)}
-    found_scores = {"label AP": metrics.average_precision([(truth, scores)], names)}
-    drawn = [
-        (each.boxes, output.boxes) for each, output in zip(samples, outputs, strict=True) if each.boxes is not None
-    ]
+        return {"frame F1": (metrics.phase_f1(true, found), len(samples))}
+    measures = {"label AP": (metrics.average_precision([(truth, scores)], names), len(samples))}
+    drawn = [(each.boxes, found.boxes) for each, found in zip(samples, outputs, strict=True) if each.boxes is not None]
     if pathway.decoder == "boxes" and drawn:
-        found_scores["AP50"] = metrics.ap50([true for true, _ in drawn], [found for _, found in drawn], names)
-    return found_scores
+        ap50 = metrics.ap50([true for true, _ in drawn], [found for _, found in drawn], names)
+        measures["AP50"] = ap50, len(drawn)
+    return measures
 
 
 def known_flags(pathway: Pathway, samples: Sequence[Sample]) -> NDArray[np.float32]:

@@ -30,6 +30,6 @@ def train(
     parts = [name.strip().lower() for name in only.split(",") if name.strip()]
     log = logging.getLogger("perception.training")
     log.setLevel(logging.INFO)
-    log.propagate = False
+    log.handlers, log.propagate = [logging.StreamHandler()], False
     with logging_redirect_tqdm([log]):
         run.train(plan, data, out, work=work or out.with_name(f"{out.name}.work"), only=parts, workers=workers)

@@ -1,0 +1,1 @@
+"""How fast perception and answers are on this machine."""
