@@ -1,4 +1,4 @@
-"""What a tuned checkpoint says about itself, so that results can name it and be marked where it has seen the operation."""
+"""What a tuned checkpoint says about itself, so that results can name it and tell which operations it has seen."""
 
 from pathlib import Path
 from typing import Literal, Self
