@@ -14,3 +14,9 @@ class SharedStore(Store):
         self.runs = Runs(self.database)
         self.uploads = Uploads(self.database, self.media, self.locks)
         self.workers = Workers(self.database, self.locks)
+
+    def delete_case(self, case_id: str) -> None:
+        super().delete_case(case_id)
+        if self.database.engine.dialect.name == "sqlite":  # Its log would keep the rows until they are overwritten.
+            with self.database.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -13,8 +13,10 @@ from memory_store.shared import SharedStore
 from memory_store.twins import borrow_outputs
 from perception.errors import BackendError, SurgEyeError
 from perception.evidence import Evidence
+from perception.prefetch import ahead
 from perception.spans import Spans
 from perception.stage import FrameOutput, Perceiver, Picture
+from perception.temporal import interpret
 from surgeye.intake import open_recording
 
 CHUNK_FRAMES = 16
@@ -43,9 +45,11 @@ class Analysis:
         self.case, self.manifest = case, perceiver.manifest
         self.lock_name = f"analysis:{case.id}"
         self._identity = self.manifest.identity
-        known = (s for s in store.sources.of(case.id) if (s.kind, s.name) == ("pack", self._identity))
+        # Samples at another rate would not tile with these, so they are another source.
+        name = self._identity if fps == 1 else f"{self._identity} at {fps:g} fps"
+        known = (source for source in store.sources.of(case.id) if (source.kind, source.name) == ("pack", name))
         self.source = next(known, None) or store.sources.add(
-            case.id, "pack", self._identity, Evidence(labels=self.manifest.labels), self.manifest.procedure
+            case.id, "pack", name, Evidence(labels=self.manifest.labels), self.manifest.procedure
         )
 
     def needs(self, tasks: Sequence[str] | None = None, start: float = 0.0, end: float | None = None) -> Gaps:
@@ -87,7 +91,7 @@ class Analysis:
         streaks: Counter[str] = Counter()
         publish_at = 0.0
         try:
-            with closing(self._chunks(gaps)) as chunks:
+            with closing(ahead(self._chunks(gaps))) as chunks:
                 for chunk in chunks:
                     for tasks, pictures in _by_missing_tasks(chunk, gaps).items():
                         tasks = tuple(task for task in tasks if streaks[task] < _GIVE_UP_AFTER)
@@ -149,8 +153,6 @@ class Analysis:
         return {}
 
     def _interpret(self, needs: Gaps) -> None:
-        from perception.temporal import interpret
-
         sources, outputs = self._store.sources, self._store.outputs
         for task in needs:
             if outputs.analysed(self.source, task) - sources.interpreted(self.source, task):

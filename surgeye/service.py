@@ -14,7 +14,7 @@ from memory_store.cases import Case
 from memory_store.sample import SAMPLE_ID, add_sample_case
 from memory_store.shared import SharedStore
 from memory_store.timeline import Timeline
-from perception.errors import BackendError, BusyError, InputError, SurgEyeError
+from perception.errors import BackendError, BusyError, InputError, NotFoundError, SurgEyeError
 from perception.media import Recording
 from perception.stage import Perceiver
 from skills.provider import EvidenceProvider, StoredEvidence
@@ -92,9 +92,18 @@ class Service:
         return intake.receive(self.store, self.settings.max_upload)
 
     def case(self, case_id: str) -> Case:
-        if case_id == SAMPLE_ID:
-            add_sample_case(self.store)
+        try:
+            return self.store.cases.get(case_id)
+        except NotFoundError:
+            if case_id != SAMPLE_ID:
+                raise
+        self.offer_sample()
         return self.store.cases.get(case_id)
+
+    def offer_sample(self) -> None:
+        """Add the sample case, unless this database has had it before."""
+        with self.store.locks.hold(SAMPLE_ID):
+            add_sample_case(self.store)
 
     def cases(self) -> list[Case]:
         """Newest first."""

@@ -11,7 +11,6 @@ import uvicorn
 from fastapi import FastAPI
 from rich.console import Console
 
-from memory_store.sample import add_sample_case
 from perception.errors import InputError
 from perception.stage import Perceiver
 from surgeye.api.access import is_loopback
@@ -31,7 +30,7 @@ def serve(service: Service, host: str, port: int) -> None:
     settings = service.settings
     with _bind(settings, host, port) as address, service:
         configure_logs()
-        add_sample_case(service.store)
+        service.offer_sample()
         _warm_up_perception(service)
         if load := getattr(service.engine, "warm_up", None):
             _console.print("Loading the language model.")

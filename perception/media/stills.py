@@ -4,6 +4,7 @@ from collections.abc import Generator
 from typing import IO
 
 import numpy as np
+import pillow_heif
 from PIL import Image as Pillow
 from PIL import ImageOps
 
@@ -13,8 +14,10 @@ from perception.media.part import MAX_SIDE, Part, Shot, check_size, working_size
 from perception.media.video import Video
 from perception.stage import Image
 
-_FORMATS = ["JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "GIF", "JPEG2000", "PPM"]
+_FORMATS = ["JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "GIF", "JPEG2000", "PPM"]
+_DAMAGE = (OSError, SyntaxError, ValueError, IndexError, EOFError, RuntimeError)
 _open = Pillow.open  # Importing ultralytics replaces it with one that installs packages.
+pillow_heif.register_heif_opener()
 
 
 class Still:
@@ -31,15 +34,13 @@ class Still:
         with self._opener() as file:
             try:
                 return ImageOps.exif_transpose(_open(file, formats=_FORMATS))
-            except (OSError, SyntaxError, ValueError):
+            except _DAMAGE:
                 raise InputError("the image is truncated or damaged") from None
 
 
 def open_still(opener: Opener) -> Part | None:
     """None if the file is no image. An animation is a video."""
     with opener() as file:
-        if file.read(12)[4:] in (b"ftypheic", b"ftypheix", b"ftypmif1"):
-            raise InputError("HEIC photos are not supported, so export it as JPEG")
         try:
             image = _open(file, formats=_FORMATS)
             animated = getattr(image, "is_animated", False)
@@ -47,14 +48,14 @@ def open_still(opener: Opener) -> Part | None:
             raise TooLargeError(f"the picture is larger than the limit of {MAX_SIDE} pixels a side") from None
         except Pillow.UnidentifiedImageError:
             return None
-        except (OSError, SyntaxError, ValueError, IndexError):
+        except _DAMAGE:
             raise InputError("the image is truncated or damaged") from None
         check_size(*image.size)
         if image.format == "JPEG" and _is_motion_jpeg(file):
             return Video(opener, "mjpeg")
     if animated and image.format in ("WEBP", "TIFF"):
         raise InputError(f"a {image.format} file of several pictures is not supported, so export it as a video")
-    return Video(opener) if animated and image.format != "MPO" else Still(opener)
+    return Video(opener) if animated and image.format not in ("MPO", "HEIF") else Still(opener)
 
 
 def to_rgb(image: Pillow.Image) -> Image:

@@ -7,7 +7,7 @@ from functools import partial
 import av
 
 from perception.errors import InputError
-from perception.media.container import BROADCAST, RAW, SEEKABLE, UNTIMED, Container, open_container
+from perception.media.container import BROADCAST, SEEKABLE, UNTIMED, Container, open_container
 from perception.media.decoding import decode
 from perception.media.display import Geometry, Renderer
 from perception.media.files import Opener
@@ -15,6 +15,7 @@ from perception.media.part import MAX_SECONDS, Shot, check_size
 
 MISSING_SHARE = 0.1
 """A file that lacks more than this of its stated length is refused. A shorter missing end counts as damage."""
+_STATE_THEIR_LENGTH = {"mov", "matroska", "avi", "asf", "flv", "mxf"}
 
 
 class Video:
@@ -93,7 +94,7 @@ class Video:
 def _stated_end(container: Container) -> float:
     """Where the header says that the file ends, or 0 if it does not say."""
     file, stream = container.file, container.stream
-    if container.format in RAW | BROADCAST:
+    if container.format not in _STATE_THEIR_LENGTH:
         return 0.0
     if container.format == "avi":
         stated = stream.frames * container.tick
@@ -111,5 +112,9 @@ def _scan(container: Container, stated: float) -> tuple[float, float]:
     for packet in container.packets():
         if not packet.is_discard and container.time(packet) > last:
             last, length = container.time(packet), container.length(packet)
+    if container.format == "mov" and (index := container.stream.index_entries):
+        final = index[len(index) - 1]
+        if final.pos + final.size <= container.file.size:  # All there, whatever an editor left in the header.
+            return last + length, 0.0
     missing = stated - max(container.reached, last + length)
     return last + length, missing if missing > 0.25 + 2 * max(length, container.frame_time) else 0.0

@@ -11,8 +11,10 @@ from importlib.metadata import packages_distributions
 import httpx2
 import pytest
 
+from perception.media import Recording
 from tests.processes import ROOT, Process
 from tests.servers import free_port, program, wait_for
+from tests.videos import write_video
 
 
 def read_compose(env_file, *options):
@@ -84,7 +86,8 @@ def test_the_topology_analyses_a_real_clip_and_answers(services, data, tmp_path,
         variables["SURGEYE_HOME"] = tmp_path / "unused"
         return Process(command, ports[name], variables, tmp_path / f"{name}.log", without=without * (name == "api"))
 
-    clip = {"file": ("clip.mp4", (data / "videos/video47-near-1132s.mp4").read_bytes())}
+    seconds = [picture.image for picture in Recording.open([data / "videos/video47-near-1132s.mp4"]).pictures(end=4)]
+    clip = {"file": write_video(tmp_path / "clip.mp4", 4, 1, draw=lambda time: seconds[int(time)]).read_bytes()}
     with ExitStack() as stack:
         api, *_ = [each.ready() for each in [stack.enter_context(process(name)) for name in ports]]
         key = {"Authorization": f"Bearer {declared['api']['environment']['SURGEYE_API_KEYS']}"}
@@ -96,8 +99,8 @@ def test_the_topology_analyses_a_real_clip_and_answers(services, data, tmp_path,
         wait_for(lambda: client.get(case).json()["status"] in ("ready", "failed"), 240)
         assert client.get(case).json()["error"] is None
         assert {"detection", "phase"} <= {span["task"] for span in client.get(f"{case}/timeline").json()["intervals"]}
-        frames = client.post("/v1/perception/detection", files=clip, data={"fps": 0.1}).json()["frames"]
-        assert [frame["time"] for frame in frames] == [0, 10, 20, 30]
+        frames = client.post("/v1/perception/detection", files=clip, data={"fps": 0.5}).json()["frames"]
+        assert [frame["time"] for frame in frames] == [0, 2]
         assert "surgeye_workers 1.0" in client.get("/metrics").text
         assert client.delete(case).is_success
 

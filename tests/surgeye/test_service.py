@@ -133,6 +133,9 @@ def test_deleting_a_case_leaves_nothing(any_service, operation):
         for table in ("cases", "sources", "outputs", "findings", "coverage", "shapes", "conversations", "traces"):
             assert connection.exec_driver_sql(f"SELECT count(*) FROM {table}").scalar() == 0
     assert stored_files(any_service) == []
+    assert not any(
+        b"Was there" in path.read_bytes() for path in any_service.settings.home.glob("*.db*") if path.is_file()
+    )
     with pytest.raises(NotFoundError):
         any_service.ask(answer.case_id, "Was there a grasper?")
 

@@ -163,7 +163,15 @@ def test_sound_that_runs_on_is_not_footage(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "mode"),
-    [("a.jpg", "RGB"), ("a.jpg", "CMYK"), ("a.png", "RGBA"), ("a.png", "P"), ("a.bmp", "RGB"), ("a.webp", "RGB")],
+    [
+        ("a.jpg", "RGB"),
+        ("a.jpg", "CMYK"),
+        ("a.png", "RGBA"),
+        ("a.png", "P"),
+        ("a.bmp", "RGB"),
+        ("a.webp", "RGB"),
+        ("a.heic", "RGB"),
+    ],
 )
 def test_a_still_image_lasts_one_second(tmp_path, name, mode):
     Image.fromarray(clock(5)).convert(mode, palette=Image.Palette.ADAPTIVE).save(tmp_path / name)
