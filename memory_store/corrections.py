@@ -10,6 +10,7 @@ from memory_store.store import Store
 from perception.errors import InputError, NotFoundError
 from perception.evidence import PHASE, Coverage, Evidence, Finding, Label
 from perception.spans import EPSILON, Spans
+from perception.vocabulary import title
 
 STAGES = (PHASE, "step")
 """Tasks with one label at a time, whose episodes meet at boundaries."""
@@ -118,7 +119,7 @@ class Corrections:
 
 
 def _words(label: str) -> str:
-    return label.replace("_", " ").replace(",", " ")
+    return " ".join(title(part) for part in label.split(","))
 
 
 def _clock(seconds: float) -> str:

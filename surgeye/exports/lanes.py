@@ -71,6 +71,9 @@ def colour(timeline: Timeline, task: str, label: str) -> str:
     instruments, first = timeline.labels.get(DETECTION, []), label.partition(",")[0]
     if task in (DETECTION, SEGMENTATION, TRIPLET) and first in instruments:
         return PALETTE[instruments.index(first) % len(PALETTE)]
+    if task == SEGMENTATION:  # Structures start further on, so that few look like the instruments in front of them.
+        structures = [each for each in timeline.labels[task] if each not in instruments]
+        return PALETTE[(structures.index(label) + len(PALETTE) // 2) % len(PALETTE)]
     return PALETTE[timeline.labels[task].index(label) % len(PALETTE)]
 
 

@@ -2,22 +2,45 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
 
 from agent.agent import MAX_CONVERSATION_ID, checked_question
 from agent.answer import Answer
 from memory_store.cases import Case, new_id
-from perception.errors import InputError
+from perception.errors import InputError, SurgEyeError
 from surgeye.api.common import QUESTIONS, Wired
+from surgeye.api.errors import describe, explain
 from surgeye.api.review.stream import HEARTBEAT, Event, event_response, events, sse
 from surgeye.service import Service
 
-router = APIRouter(prefix="/v1", tags=["openai"])
+
+class _OpenAIRoute(APIRoute):
+    """OpenAI's clients look for a failure's message under `error`."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except RequestValidationError as error:
+                status, message = 422, describe(error.errors())
+            except SurgEyeError as error:
+                status, message = explain(error)
+            message = message.encode(errors="replace").decode()
+            return JSONResponse({"detail": message} | _error(status, message), status)
+
+        return guarded
+
+
+router = APIRouter(prefix="/v1", tags=["openai"], route_class=_OpenAIRoute)
 
 _RECENT_TRACES = 200
 
@@ -128,10 +151,15 @@ def _chunks(service: Service, head: dict[str, Any], asked: Iterator[Event], with
             if with_usage:
                 yield sse(head | {"choices": [], "usage": _usage(service, data)})
         elif kind == "error":
-            yield sse({"error": {"message": data["detail"], "type": "surgeye_error", "code": data["status"]}})
+            yield sse(_error(data["status"], data["detail"]))
         else:
             yield HEARTBEAT
     yield b"data: [DONE]\n\n"
+
+
+def _error(status: int, message: str) -> dict[str, object]:
+    kind = "server_error" if status >= 500 else "invalid_request_error"
+    return {"error": {"message": message, "type": kind, "code": str(status)}}
 
 
 def _usage(service: Service, answer: Answer) -> dict[str, int]:

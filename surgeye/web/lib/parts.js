@@ -43,6 +43,6 @@ export function callText({ skill, arguments: given }) {
   return `${skill}(${Object.entries(given).map(([key, item]) => `${key}: ${value(item)}`).join(", ")})`;
 }
 
-export const citationText = (cited) => [h("b", span(cited.start, cited.end)), h("span", name(cited.label))];
+export const citationText = (cited, text = name(cited.label)) => [h("b", span(cited.start, cited.end)), text && h("span", text)];
 
 export const SERVED = { memory: "From memory", perception: "Ran perception", partial: "Partly analysed" };

@@ -5,7 +5,7 @@ import { clock } from "../lib/format.js";
 import { GAPS, firstAfter } from "../lib/spans.js";
 
 const TICKS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
-const [INK, TEXT, MUTED, TRACK, GRID] = ["#0c1116", "#e8edf2", "#8f9caa", "#1a222b", "#ffffff0d"];
+const [INK, TEXT, MUTED, TRACK, TICK, GRID] = ["#0c1116", "#e8edf2", "#8f9caa", "#1a222b", "#3a4755", "#ffffff0d"];
 
 function* ticks(view) {
   const step = TICKS.find((seconds) => seconds >= view.seconds(72)) ?? TICKS.at(-1);
@@ -14,17 +14,18 @@ function* ticks(view) {
 
 export function paintRuler(canvas, view) {
   const { pen, width, height } = blankCanvas(canvas);
-  pen.fillStyle = MUTED;
   for (const time of ticks(view)) {
     const x = Math.round(view.x(time));
-    pen.fillRect(x, height - 5, 1, 5);
-    if (x + 50 < width) pen.fillText(clock(time), x + 4, height - 10);
+    Object.assign(pen, { fillStyle: TICK }).fillRect(x, height - 18, 1, 18);
+    const text = clock(time);
+    if (x + 4 + pen.measureText(text).width < width) Object.assign(pen, { fillStyle: MUTED }).fillText(text, x + 4, height - 14);
   }
 }
 
 /** `dragged` is the time to which a boundary is being moved. */
 export function paintRows(canvas, view, rows, selection, dragged) {
   const { pen, height } = blankCanvas(canvas);
+  if (!height) return;
   const fills = gapFills(pen);
   for (const row of rows) {
     const { task, lane } = row;

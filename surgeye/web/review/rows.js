@@ -27,7 +27,7 @@ export function layOut(tasks, folds) {
 export function rowLabel({ task, lane, fold, more, height }, setFold) {
   const style = { height: `${height}px` };
   if (lane) {
-    const time = lane.episodes.length ? length(total(lane.episodes)) : "none found";
+    const time = lane.episodes.length ? length(total(lane.episodes)) : "no episodes";
     const title = `${lane.name}: ${time}${lane.validated ? "" : ". Not validated on a held-out operation."}`;
     return h(lane.episodes.length ? ".lane-name" : ".lane-name.unseen", { style, title }, swatch(lane.colour), h("span", lane.name));
   }

@@ -20,7 +20,8 @@ export function timeline(review) {
   const view = (review.view = new Viewport(review.duration, state.repaint));
 
   function paint() {
-    view.width = canvas.clientWidth || 1;
+    if (!canvas.clientWidth) return; // It is not in the page yet.
+    view.width = canvas.clientWidth;
     paintRuler(ruler, view);
     paintRows(canvas, view, state.rows, review.selection, state.dragged);
     movePlayhead();

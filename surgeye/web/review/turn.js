@@ -1,7 +1,7 @@
 // One question in the chat: its steps as they happen, and then its answer.
 
 import { fill, h, icon, iconButton, swatch } from "../lib/dom.js";
-import { clock, percent } from "../lib/format.js";
+import { clock, counted, name, percent } from "../lib/format.js";
 import { SERVED, callText, citationText, outcome } from "../lib/parts.js";
 import { showClip } from "./exports.js";
 
@@ -28,14 +28,20 @@ export function turn(review, question, at) {
     },
     answer(answer) {
       const trace = h("a.trace-link", { href: `/traces/${answer.trace_id}` }, icon("trace"), "Trace");
-      const history = steps.children.length > 0 && h("details", h("summary", `${steps.children.length} steps`), steps);
-      settle(answer.status, h("p.text", answer.answer), citations(review, answer.citations ?? []), h("footer", history, trace));
+      const history = steps.children.length > 0 && h("details", h("summary", counted(steps.children.length, "step")), steps);
+      settle(answer.status, answerText(answer.answer), citations(review, answer.citations ?? []), h("footer", history, trace));
       if (answer.comparison) element.append(comparison(answer.comparison));
     },
     fail(message, retry) {
       settle("failed", h("p.text", message), h("footer", h("button.link", { onclick: retry }, "Try again")));
     },
   };
+}
+
+/** The first sentence answers, and the rest qualifies it. */
+function answerText(text) {
+  const end = text.search(/(?<=[.?]\s+)(?=\p{Lu})/u);
+  return end < 0 ? h("p.text", text) : h("p.text", text.slice(0, end), h("span.rest", text.slice(end)));
 }
 
 function stepText(step) {
@@ -52,10 +58,13 @@ function citations(review, cited) {
     review.select(task, label, start);
     document.querySelector(".player").scrollIntoView({ block: "nearest", behavior: "smooth" });
   };
+  const lane = (each) => review.lane(each.task, each.label);
+  // The answer names the label, so a list of one label's episodes need not.
+  const alike = cited.length > 1 && cited.every((each) => each.label === cited[0].label);
   const chip = (each) =>
     h(
       ".cited",
-      h("button.citation", { title: each.source, onclick: () => follow(each) }, swatch(review.lane(each.task, each.label)?.colour ?? "gray"), citationText(each), each.source.startsWith("correction:") && icon("edit")),
+      h("button.citation", { title: `${name(each.label)}, from ${each.source}`, onclick: () => follow(each) }, swatch(lane(each)?.colour ?? "gray"), citationText(each, alike ? "" : lane(each)?.name), each.source.startsWith("correction:") && icon("edit")),
       review.case.width && iconButton("clip", "Cut a clip of this", () => showClip(review, each.start, each.end)),
     );
   const shown = cited.length > CITATIONS_AT_FIRST + 1 ? CITATIONS_AT_FIRST : cited.length;

@@ -89,7 +89,7 @@ async function sampleOffer(sample, signal) {
   return h(
     "section.sample",
     h("h2", "No recording at hand? Ask the sample case."),
-    h("p", `What the models found in one whole operation of ${length(sample.duration)}, without its footage.`),
+    h("p", "What the models found in one whole operation, without its footage."),
     phases && ribbon(phases, sample.duration, { href: (time) => `/cases/sample?t=${time}` }),
     h(".suggestions", suggestions.slice(0, 4).map(ask)),
   );

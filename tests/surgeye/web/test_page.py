@@ -1,0 +1,246 @@
+import json
+import re
+import threading
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from agent.engines.base import Reply
+from memory_store.sample import add_sample_case
+from perception import masks
+from surgeye.service import Service
+from surgeye.worker import Worker
+from tests.engines import ScriptedEngine
+from tests.labelled import add_labelled
+from tests.servers import free_port
+from tests.videos import write_video
+
+START = "When does clipping cutting start?"
+SCRIPT = {
+    START: 'first("clipping cutting")',
+    "How long was the hook used?": 'duration("hook")',
+    "Was there any bleeding?": 'exists("bleeding")',
+    "Which phase is this?": "phase()",
+}
+
+
+@pytest.fixture
+def scripted(make_service, perceiver):
+    services = []
+
+    def make(engine=None, **settings):
+        engine = engine or ScriptedEngine(SCRIPT)
+        services.append(Service(make_service(**settings).settings, perceiver=perceiver, engine=engine))
+        return services[-1]
+
+    yield make
+    for service in services:
+        service.close()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def ask(page, question):
+    page.get_by_label("Question").fill(question)
+    page.keyboard.press("Enter")
+    reply = page.locator(".turn").last.locator(".reply:not(.pending)").first
+    reply.wait_for()
+    return reply
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        button(page, name).click()
+    return download.value.path().read_bytes()
+
+
+def on_timeline(page, share, row=0):
+    """The point at a share of the timeline's width, level with one of its rows."""
+    lanes, label = page.locator("canvas.lanes").bounding_box(), page.locator(".names > *").nth(row).bounding_box()
+    return lanes["x"] + share * lanes["width"], label["y"] + label["height"] / 2
+
+
+@pytest.mark.parametrize("key", [None, "secret"])
+def test_upload_ask_follow_correct_trace_and_export(visit, scripted, operation, key):
+    service = scripted(api_keys=key)
+    page = visit(service, "/signin" if key else "/")
+    if key:
+        page.get_by_label("API key").fill(key)
+        page.keyboard.press("Enter")
+    with Worker(service):
+        page.locator("input[type=file]").set_input_files(operation)
+        page.locator(".case .ribbon").wait_for()
+    page.get_by_role("link", name="operation.mp4").click()
+
+    reply = ask(page, START)
+    expect(reply).to_contain_text("started at 00:50")
+    reply.locator(".citation").click()
+    page.wait_for_function("() => Math.abs(document.querySelector('video')?.currentTime - 50) < 0.1")
+    expect(page.locator(".corner.top")).to_have_text("Clipping and cutting")
+
+    page.mouse.move(*on_timeline(page, 0.5))
+    page.mouse.down()
+    page.mouse.move(*on_timeline(page, 0.6), steps=2)
+    page.mouse.up()
+    expect(page.locator(".toast")).to_contain_text("moved from 00:50 to 01:00")
+    expect(ask(page, START)).to_contain_text(re.compile("started at 01:00.*correction"))
+
+    button(page, "Export").click()
+    assert b'"correction:' in downloaded(page, "CSV")
+    button(page, "Cut").click()
+    expect(page.locator("dialog")).to_contain_text("not certified de-identification")
+    assert downloaded(page, "Download clip")[4:8] == b"ftyp"
+
+    page.get_by_role("link", name="Trace", exact=True).last.click()
+    expect(page.locator(".step h2")).to_have_text(["Model call", "Verifier", "Skill call"])
+    expect(page.locator(".step-skill")).to_contain_text("From memory")
+    assert json.loads(downloaded(page, "JSON"))["answer"]["value"] == 60
+
+    page.go_back()
+    expect(page.locator(".turn")).to_have_count(2)
+    page.get_by_role("button", name="Corrections").click()
+    page.locator("dialog").get_by_role("button", name="Undo").click()
+    page.get_by_text("No corrections").wait_for()
+    page.keyboard.press("Escape")
+    expect(ask(page, START)).to_contain_text("started at 00:50")
+
+
+def test_real_footage_that_browsers_cannot_play_gets_a_copy(visit, scripted, data):
+    page = visit(scripted())
+    page.locator("input[type=file]").set_input_files(data / "videos" / "hysterectomy-smoke.avi")
+    page.get_by_role("link", name="hysterectomy-smoke.avi").click()
+    page.locator("video").wait_for()
+    button(page, "Play").click()
+    page.wait_for_function("() => document.querySelector('video').currentTime > 0.3")
+
+
+def test_uploads_can_fail_be_joined_cancelled_found_and_deleted(visit, scripted, tmp_path):
+    service = scripted()
+    page = visit(service, expected=[422])
+    page.locator("input[type=file]").set_input_files({"name": "notes.mp4", "mimeType": "video/mp4", "buffer": b"text"})
+    expect(page.get_by_role("alert")).to_contain_text("Cannot read notes.mp4")
+    button(page, "Dismiss").click()
+    page.locator("input[type=file]").set_input_files([write_video(tmp_path / f"part{n}.mp4", 1) for n in (10, 9)])
+    button(page, "One recording").click()
+    expect(page.locator(".case")).to_contain_text(re.compile("part9.mp4.*2 s.*Queued"))
+    button(page, "Cancel").click()
+    button(page, "Resume").wait_for()
+    page.get_by_label("Search cases").fill("hernia")
+    page.get_by_text("No case matches").wait_for()
+    page.get_by_label("Search cases").fill("PART9")
+    button(page, "Delete part9.mp4").click()
+    button(page, "Delete").click()
+    page.get_by_text("No cases yet").wait_for()
+    assert service.cases() == []
+
+
+def test_the_first_visit_offers_the_sample_and_steps_stream_in(visit, scripted):
+    engine, release = ScriptedEngine({}), threading.Event()
+
+    def reply(request):
+        if not request.exchanges:
+            return Reply(problem="Not a plan.")
+        release.wait(60)
+        return ScriptedEngine({request.reading.question: "duration()"}).reply(request)
+
+    engine.reply = reply
+    service = scripted(engine)
+    add_sample_case(service.store)
+    page = visit(service)
+    page.locator(".sample .suggestion").first.click()
+    expect(page.locator(".reply.pending")).to_contain_text("Rejected: Not a plan.")
+    release.set()
+    page.get_by_role("link", name="Trace", exact=True).wait_for()
+
+
+def test_keys_overlays_now_and_outcomes(visit, scripted):
+    service = scripted()
+    page = visit(service, f"/cases/{add_labelled(service.store).id}?t=0")
+    overlay = page.locator("canvas.overlay")
+    expect(overlay).to_have_attribute("aria-label", "No overlays")
+    page.keyboard.press("]")
+    expect(page.locator(".chosen")).to_have_text("Clipping and cutting")
+    expect(overlay).to_have_attribute("aria-label", "Liver, Hook")
+    opaque = "(c, [x, y]) => c.getContext('2d').getImageData(x * c.width, y * c.height, 1, 1).data[3] > 0"
+    assert [overlay.evaluate(opaque, at) for at in ([0.6, 0.35], [0.1, 0.4], [0.4, 0.4])] == [True, True, False]
+    page.keyboard.press("m")
+    expect(overlay).to_have_attribute("aria-label", "Hook")
+
+    page.get_by_label("Use the playhead").check()
+    expect(ask(page, "Which phase is this?")).to_contain_text("clipping and cutting", ignore_case=True)
+    expect(ask(page, "Was there any bleeding?").locator(".badge")).to_have_text("Evidence unavailable")
+    page.get_by_label("Start", exact=True).fill("0:15")
+    button(page, "Save").click()
+    expect(page.locator(".toast")).to_contain_text("moved from 00:20 to 00:15")
+
+    for share, text in [(0.35, "Nothing there"), (0.45, "Unusable frames"), (0.95, "Not analysed")]:
+        page.mouse.move(*on_timeline(page, share, row=2))
+        expect(page.locator(".tip")).to_contain_text(text)
+    page.mouse.click(*on_timeline(page, 0.75, row=2))
+    button(page, "Reject").click()
+    expect(page.locator(".toast")).to_contain_text("Rejected hook from 01:10 to 01:20")
+    button(page, "Zoom in").click()
+    page.mouse.click(*on_timeline(page, 0.01))
+    expect(page.locator(".clock .now")).to_have_text(re.compile("00:3[78]"))
+
+    page.get_by_role("link", name="Traces").click()
+    page.get_by_role("link", name="Unavailable").click()
+    expect(page.locator(".trace-row .title")).to_have_text(["Was there any bleeding?"])
+
+
+def test_markup_shows_as_text_in_every_view(visit, scripted):
+    markup = "<img src=x class=injected>"
+    engine = ScriptedEngine({})
+    engine.reply = lambda request: Reply(problem=markup, prompt=markup, raw=markup)
+    service = scripted(engine)
+    page = visit(service, f"/cases/{add_labelled(service.store, markup, tool=markup).id}")
+    expect(ask(page, markup).locator(".badge")).to_have_text("Unclear")
+    for link in (None, "Trace", "Traces", "Compare", "Cases"):
+        if link:
+            page.get_by_role("link", name=link, exact=True).click()
+            expect(page).to_have_title(f"{link} · SurgEye")
+        expect(page.locator("main")).to_contain_text(markup)
+        assert page.locator(".injected").count() == 0
+
+
+def test_cases_are_set_against_the_median_of_the_ticked_ones(visit, service):
+    for boundary in (10, 20, 50):
+        add_labelled(service.store, f"case{boundary}", boundary=boundary)
+    page = visit(service, "/compare")
+    expect(page.locator("tr", has_text="case50").locator("td").first).to_have_text("00:50+00:30")
+    page.get_by_label("Count case10").uncheck()
+    expect(page.locator(".median td").first).to_have_text("00:35")
+
+
+def test_a_dead_model_server_is_explained_and_so_is_a_missing_case(visit, make_service):
+    service = make_service(llm_url=f"http://127.0.0.1:{free_port()}/v1", llm_model="any")
+    page = visit(service, f"/cases/{add_labelled(service.store).id}", expected=[404])
+    expect(ask(page, START)).to_contain_text(re.compile("cannot be reached.*Try again"))
+    page.goto("/cases/gone")
+    page.get_by_text("There is no case 'gone'").wait_for()
+
+
+def test_the_comparison_models_answer_is_marked_as_unbacked(visit, scripted, chat, operation):
+    service = scripted(vlm_url=chat.url, vlm_model="scripted")
+    page = visit(service, f"/cases/{service.add_case(operation).id}")
+    page.get_by_label("Compare with scripted").check()
+    expect(ask(page, START)).to_contain_text("00:50")
+    expect(page.locator(".reply.comparison")).to_contain_text("Not backed by evidence")
+
+
+def test_the_page_decodes_and_outlines_masks_as_pycocotools_does(visit, service):
+    draw = np.random.default_rng(0)
+    blocks = [np.kron(draw.random((5, 7)) < share, np.ones((9, 6), bool)) for share in (0, 0.2, 0.5, 0.8, 1)]
+    script = """async (mask) => {
+        const [{ decodeMask }, { outline }] = await Promise.all(["shapes", "outline"].map((name) => import(`/static/review/${name}.js`)));
+        const [pen, { path }] = [new OffscreenCanvas(1, 1).getContext("2d"), outline(mask)];
+        const inside = Array.from({ length: 35 }, (_, i) => pen.isPointInPath(path, (i % 7 + 0.5) / 7, (Math.floor(i / 7) + 0.5) / 5, "evenodd"));
+        return [[...decodeMask(mask)], inside];
+    }"""  # noqa: E501
+    page = visit(service)
+    for mask in blocks:
+        pixels, inside = page.evaluate(script, masks.encode(mask))
+        assert pixels == mask.T.ravel().tolist() and inside == mask[::9, ::6].ravel().tolist()
