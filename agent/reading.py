@@ -131,7 +131,7 @@ class _Reader:
                     mentions[-1] = Mention("label", text, last.start, last.terms + mention.terms)
                     continue
                 if "unknown" in types and types <= {"unknown", "missing", "label"} and between in (" ", "-"):
-                    mentions[-1] = Mention("unknown", text, last.start)
+                    mentions[-1] = Mention("unknown", text, last.start, last.terms + mention.terms)
                     continue
             mentions.append(mention)
         return tuple(mentions)
@@ -155,4 +155,4 @@ def _is_ordinary(word: str) -> bool:
 def _is_ordinary_mistyped(word: str) -> bool:
     # A short word with a different letter is often another real word: "stent" is not "spent".
     meant = respelled(word, _ordinary())
-    return meant != word and (len(word) > 6 or set(meant) - set(word) <= set("aeiou") and set(word) <= set(meant))
+    return meant != word and (len(word) > 6 or (set(meant) - set(word) <= set("aeiou") and set(word) <= set(meant)))

@@ -77,7 +77,9 @@ def check_answer(
         return Objection(f"No result gives {_quoted(wrong)}. Quote figures as the results give them.")
     known = {term.name for source in (*observed, reading) for mention in source.mentions for term in mention.terms}
     known |= asked_for | {part for result in results for c in result.citations for part in c.label.split(",")}
-    if invented := [m.text for m in said.of("label", "missing") if m.terms and not known & {t.name for t in m.terms}]:
+    if invented := [
+        m.text for m in said.of("label", "missing", "unknown") if m.terms and not known & {t.name for t in m.terms}
+    ]:
         return Objection(f"No result mentions {_quoted(invented)}.")
     if not states(basis, said):
         return Objection(f"The answer must state this result, and start with Yes or No if it is one: {basis.text}")

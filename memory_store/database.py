@@ -1,7 +1,8 @@
 """Connections, transactions and migrations, alike on SQLite and PostgreSQL."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
 
@@ -21,15 +22,19 @@ class Database:
     def __init__(self, url: str) -> None:
         self.engine = _engine(url)
         self._sqlite = self.engine.dialect.name == "sqlite"
+        # SQLite has one writer. Threads queue here in turn, where they would otherwise poll for its lock.
+        self._writer: AbstractContextManager[object] = threading.RLock() if self._sqlite else nullcontext()
         self._migrate()
 
     def read(self) -> AbstractContextManager[Connection]:
         """One snapshot, so that a timeline is never half old and half new."""
         return self._transaction("BEGIN" if self._sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
-    def write(self) -> AbstractContextManager[Connection]:
-        # SQLite waits for the write lock only when it is taken up front.
-        return self._transaction("BEGIN IMMEDIATE" if self._sqlite else None)
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        # SQLite waits for another process's lock only when it is taken up front.
+        with self._writer, self._transaction("BEGIN IMMEDIATE" if self._sqlite else None) as connection:
+            yield connection
 
     @contextmanager
     def _transaction(self, opening: str | None) -> Iterator[Connection]:
@@ -66,13 +71,16 @@ def _engine(text: str) -> Engine:
         return create_engine(
             url.set(drivername="postgresql+psycopg"),
             pool_pre_ping=True,
+            pool_timeout=120,
             hide_parameters=True,
             connect_args={"connect_timeout": 5},
         )
     if url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
         raise InputError("The database must be a SQLite file or a PostgreSQL server.")
     Path(str(url.database)).parent.mkdir(parents=True, exist_ok=True)
-    engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 60, "isolation_level": None})
+    engine = create_engine(
+        url, pool_size=10, max_overflow=-1, hide_parameters=True, connect_args={"timeout": 60, "isolation_level": None}
+    )
     event.listen(engine, "connect", _configure_sqlite)
     return engine
 

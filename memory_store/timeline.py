@@ -39,6 +39,15 @@ class Lane:
     def present(self) -> Spans:
         return Spans(run for verdict in self.verdicts for run in verdict.present)
 
+    @cached_property
+    def corrected(self) -> Spans:
+        """Where a correction adds the label, or takes away what another source found."""
+        corrections = [verdict for verdict in self.verdicts if verdict.source.kind == "correction"]
+        if not corrections:
+            return Spans()
+        found = Spans((finding.start, finding.end) for verdict in self.verdicts for finding in verdict.findings)
+        return found & Spans(run for verdict in corrections for run in verdict.seen)
+
     def intervals(self, within: Spans | None = None) -> list[Interval]:
         found = [
             Interval(self.task, self.label, start, end, verdict.source.title)

@@ -17,3 +17,15 @@ BANK: dict[str, Skill] = {
         *(measure, count, compare, rank, neighbour, spatial, versus_other_cases, summary, decline),
     )
 }
+
+
+def reference() -> str:
+    """The table in docs/skills.md."""
+    rows = [
+        f"| `{s.name}` | {', '.join(s.arguments.model_fields) or 'none'} | {s.description} |" for s in BANK.values()
+    ]
+    return "\n".join(["| Skill | Arguments | What it does |", "|---|---|---|", *rows])
+
+
+if __name__ == "__main__":
+    print(reference())

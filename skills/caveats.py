@@ -40,14 +40,9 @@ def caveats(found: Selection, citations: Sequence[Interval] = ()) -> list[str]:
         said.append("Analysis is still running, so this covers only the part that is ready.")
     if (share := covered(found)) < 0.995:
         said.append(f"The evidence covers {share:.0%} of this span; elsewhere {_reasons(found)}.")
-    verdicts = [
-        verdict
-        for term in found.all_terms
-        for lane in found.view.lanes(term)
-        for verdict in lane.verdicts
-        if verdict.seen & found.scope
-    ]
-    if any(verdict.source.kind == "correction" for verdict in verdicts):
+    lanes = [lane for term in found.all_terms for lane in found.view.lanes(term)]
+    verdicts = [verdict for lane in lanes for verdict in lane.verdicts if verdict.seen & found.scope]
+    if any(lane.corrected & found.scope for lane in lanes):
         said.append("This uses a reviewer's correction.")
     cited = {interval.label for interval in citations}
     # A list of what was found needs no warning about labels that are not on it.
@@ -57,8 +52,8 @@ def caveats(found: Selection, citations: Sequence[Interval] = ()) -> list[str]:
     assumed = {v.source.procedure for v in verdicts if v.label.procedures and v.source.kind == "pack"} - {None}
     if assumed and found.view.timeline.procedure is None:
         said.append(f"The case names no procedure, so {spoken(str(min(assumed, key=str)))} is assumed.")
-    lanes = {(interval.task, interval.label) for interval in citations}
-    if weak := sorted(label for task, label in lanes if _best_score(found, task, label, citations) < WEAK_SCORE):
+    shown = {(interval.task, interval.label) for interval in citations}
+    if weak := sorted(label for task, label in shown if _best_score(found, task, label, citations) < WEAK_SCORE):
         said.append(f"The model's confidence in {names(weak[:3])} is low, so check the footage.")
     return said
 

@@ -18,7 +18,7 @@ from skills.times import find_times, parse_time
 from skills.view import INSTANT, CaseView
 
 EITHER = re.compile(r",? or (?:the |an? )?", re.IGNORECASE)
-CURRENT_PHASE = re.compile(r"\b(?:the )?(?:current|present) (phase|stage|step)\b", re.IGNORECASE)
+CURRENT_PHASE = re.compile(r"\b(?:current|present) (phase|stage|step)\b", re.IGNORECASE)
 
 
 class Scope(BaseModel):
@@ -101,9 +101,9 @@ def _period(view: CaseView, phrase: str) -> Term:
 
 def _dereferenced(view: CaseView, phrase: str) -> list[str]:
     """The labels that an earlier result, or "the current phase", stands for."""
-    if found := CURRENT_PHASE.fullmatch(phrase.strip()):
+    if found := CURRENT_PHASE.search(phrase):
         kind, now = view.lexicon.term(found[1]), view.instant(view.now)
-        view.require([kind.task], now)
+        view.require([kind], now)
         if current := [lane.label for lane in view.lanes(kind) if lane.present & now]:
             return [f"{current[0]} {kind.task}"]
         raise UnavailableError(f"The {kind.name} at {clock(view.now)} is not known.")

@@ -44,7 +44,7 @@ class Selection:
 
     def having(self, terms: Sequence[Term], without: Term | None = None) -> "Selection":
         """Narrow it to where all of these are present."""
-        self.view.require((term.task for term in (*terms, without) if term), self.scope)
+        self.view.require((term for term in (*terms, without) if term), self.scope)
         present, absent = self.present, self.absent
         conditions = [_truth(self.view.lanes(term)) for term in terms]
         if without:
@@ -79,7 +79,7 @@ class Selection:
         """Such as "in view together during preparation"."""
         visible = self.terms and all(term.task in (DETECTION, SEGMENTATION) for term in self.terms)
         state = "in view" if visible else "under way" if self.terms else "running"
-        without = f" without {title(self.without)}" if self.without else ""
+        without = f" without {title(self.without).replace('some ', 'any ', 1)}" if self.without else ""
         return f"{state}{' together' * (len(self.terms) > 1)}{without}{self.where}"
 
 

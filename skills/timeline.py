@@ -83,7 +83,7 @@ def _runs(inventory: Inventory) -> list[tuple[float, str]]:
 def _overview(base: Selection, tasks: list[str] | None = None, lead: str = "") -> Observation:
     view = base.view
     tasks = tasks or sorted(view.lexicon.labels, key=lambda task: (task not in (PHASE, STEP), task == SEGMENTATION))
-    view.require(tasks, base.scope)
+    view.require(map(view.lexicon.kind, tasks), base.scope)
     parts, missing = [], []
     for task in tasks:
         try:

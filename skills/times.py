@@ -99,13 +99,14 @@ def _size(text: str) -> float:
 
 _Reader = Callable[[re.Match[str], float, float], When]
 _SIZE = rf"({_AMOUNT}|minute|hour)"
+_UNTIL = r"(?: and | to | until | till | through | ?[-\u2013] ?)"
 _ENDS = rf"({_POINT}|{_EDGE})"
 _FORMS: list[tuple[str, _Reader]] = [
     (
-        rf"(?:between |from )?{_ENDS}(?: and | to | until | till | through | ?[-\u2013] ?){_ENDS}",
+        rf"(?:between |from |(?!{_PIECE} and \d+ ?s)){_ENDS}{_UNTIL}{_ENDS}",
         _range,
     ),
-    (rf"(?:between |from )?({_NUMBER})(?: and | to | ?[-\u2013] ?)({_AMOUNT})", _range),
+    (rf"(?:between |from )?({_NUMBER})(?: and | to | ?[-\u2013] ?(?=\d))({_AMOUNT})", _range),
     (rf"(?:between |from )?(minutes? {_NUMBER})(?: and | to | ?[-\u2013] ?)({_NUMBER})", _range),
     (rf"{_LEAD} {_SIZE}", lambda m, start, end: When(start, start + _size(m[1]))),
     (rf"within {_SIZE} (?:of the end|before)", lambda m, start, end: When(end - _size(m[1]), end)),

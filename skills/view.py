@@ -32,20 +32,20 @@ class CaseView:
     def lexicon(self) -> Lexicon:
         return lexicon_for(self.timeline.labels)
 
-    def require(self, tasks: Iterable[str], window: Spans) -> None:
-        """Have these tasks analysed over the window."""
-        wanted = sorted(task for task in set(tasks) if not self._is_labelled(task, window))
+    def require(self, terms: Iterable[Term], window: Spans) -> None:
+        """Have the tasks of these terms analysed over the window."""
+        wanted = sorted({term.task for term in terms if not self._is_labelled(term, window)})
         if wanted and window:
             served = self.provider.ensure(wanted, window.start, window.end)
             self.served = max(self.served, served, key=("memory", "perception", "partial").index)
             self.timeline = self.store.timeline(self.provider.case_id)
 
-    def _is_labelled(self, task: str, window: Spans) -> bool:
+    def _is_labelled(self, term: Term, window: Spans) -> bool:
         """Whether imported labels leave the pack nothing to add, give or take their last seconds."""
-        imports = [source for source in self.timeline.sources if source.kind == "import" and task in source.labels]
-        return bool(imports) and all(
-            (window - lane.seen).duration <= 0.01 * window.duration for lane in self.timeline.lanes(task)
+        imported = (
+            Spans(run for v in lane.verdicts if v.source.kind != "pack" for run in v.seen) for lane in self.lanes(term)
         )
+        return all((window - seen).duration <= 0.01 * window.duration for seen in imported)
 
     def lanes(self, term: Term) -> list[Lane]:
         return [self.timeline.lane(term.task, label) for label in term.labels]

@@ -18,3 +18,12 @@ def data():
         return Path(folder).resolve()
     reason = "SURGEYE_TEST_DATA does not name a folder of surgical datasets"
     pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+
+
+@pytest.fixture
+def store(tmp_path):
+    from tests.cases import open_store
+
+    store = open_store(tmp_path)
+    yield store
+    store.close()

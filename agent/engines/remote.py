@@ -15,6 +15,7 @@ from agent.engines.base import Call, Reply, Request, Usage
 from agent.engines.messages import Message, messages
 from perception.errors import BackendError
 from skills.bank import BANK
+from skills.query import Query
 
 _THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
 _UNPARSED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
@@ -62,7 +63,7 @@ class RemoteEngine:
             temperature=0.7,  # Qwen's advice: greedy decoding makes it repeat itself.
             top_p=0.8,
             seed=0,
-            max_tokens=2048,
+            max_tokens=1536,
             **offer,
         )
         choice = completion.choices[0]
@@ -112,4 +113,14 @@ def _call(name: object, arguments: object) -> Call:
 @cache
 def _tools() -> list[Any]:
     """Strict, because only then does vLLM hold the arguments to the schema."""
-    return [openai.pydantic_function_tool(s.arguments, name=s.name, description=s.description) for s in BANK.values()]
+    tools: list[Any] = [
+        openai.pydantic_function_tool(skill.arguments, name=skill.name, description=skill.description)
+        for skill in BANK.values()
+    ]
+    for tool in tools:
+        # The arguments that most skills share are explained once, in the instructions.
+        for name, schema in tool["function"]["parameters"]["properties"].items():
+            schema.pop("title")
+            if name in Query.model_fields:
+                schema.pop("description", None)
+    return tools

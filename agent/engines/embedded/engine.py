@@ -7,7 +7,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,11 @@ from agent.engines.embedded.grammar import grammar
 from agent.engines.embedded.runtime import CAPACITY, Runtime
 from agent.engines.embedded.search import completions
 from agent.engines.embedded.setup import MODEL, converted_model, load_prefix
-from agent.reading import MentionType
+from agent.reading import Reading
 from skills.phrasing import spoken
 from skills.skill import Gives
 
 _REMEMBERED_TURNS = 2
-_MARKS: dict[MentionType, str] = {"negation": "without=", "nearness": "near("}
 _START_OF_TURN, _END_OF_TURN = 1, 2
 
 
@@ -64,16 +63,7 @@ class EmbeddedEngine:
         if len(self._prefix) + len(asked) > CAPACITY - 256:
             return Reply(problem="The question is too long for the embedded model.", prompt=prompt)
         rejected = {exchange.reply.raw for exchange in request.exchanges}
-        needed = [notation.quote(mention.text) for mention in request.reading.to_account_for]
-        needed += [mark for type_, mark in _MARKS.items() if request.reading.of(type_)]
-
-        def viable(text: str) -> bool:
-            if notation.repeats_itself(text):
-                return False
-            if not notation.is_whole(text) or text.startswith(f" {Gives.REFUSAL.value}"):
-                return True
-            return all(phrase in text for phrase in needed)
-
+        viable = partial(_is_viable, request.reading)
         with self._lock:
             if self._runtime.cached(self._prefix) < len(self._prefix):
                 load_prefix(self._runtime, self._prefix, self._folder)
@@ -123,6 +113,19 @@ class EmbeddedEngine:
             if len(self._passes) > 96:
                 self._passes.popitem(last=False)
         return self._passes[key]
+
+
+def _is_viable(reading: Reading, plan: str) -> bool:
+    """Whether a plan that starts so could pass the verifier, which saves writing out those that cannot."""
+    if notation.repeats_itself(plan):
+        return False
+    if plan.startswith(f" {Gives.REFUSAL.value}") or reading.of("missing", "unknown"):
+        return True
+    if reading.of("nearness") and "(" in plan and "near(" not in plan:
+        return False
+    needed = [notation.quote(mention.text) for mention in reading.to_account_for]
+    needed += ["without="] if reading.of("negation") else []
+    return not notation.is_whole(plan) or all(phrase in plan for phrase in needed)
 
 
 def _has_short_numbers(text: str) -> bool:

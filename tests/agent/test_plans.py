@@ -1,0 +1,71 @@
+"""The graph with a model that writes whole plans."""
+
+import pytest
+
+from agent.agent import Agent
+from perception.errors import InputError
+from tests.cases import add_case
+from tests.engines import ScriptedEngine
+
+
+def ask(store, question, plans):
+    answer = Agent(ScriptedEngine({question: plans}), store).ask(question, add_case(store))
+    return answer, store.traces.get(answer.trace_id).steps
+
+
+def test_a_result_feeds_the_next_call_and_the_trace_has_both(store):
+    answer, steps = ask(store, "Which phase has the first scissors?", 'phase(at=first("scissors"))')
+    assert (answer.status, answer.value) == ("answered", "clipping_cutting")
+    assert [step["type"] for step in steps] == ["model", "verify", "skill", "skill"]
+    assert (steps[-1]["arguments"]["at"], steps[-1]["served"]) == ("$1", "memory")
+
+
+@pytest.mark.parametrize(
+    ("question", "careless", "careful", "value"),
+    [
+        ("Any hook in preparation?", 'exists("hook")', 'exists("hook", during="preparation")', False),
+        ("Any hook at 0:05?", 'exists("hook")', 'exists("hook", at="0:05")', False),
+        ("How long with no hook?", 'duration("hook")', 'duration(without="hook")', 200),
+        ("Is the hook in view now?", 'exists("hook")', 'exists("hook", at="now")', False),
+    ],
+)
+def test_a_plan_that_drops_part_of_the_question_is_retried_then_unclear(store, question, careless, careful, value):
+    assert ask(store, question, [careless, careful])[0].value == value
+    answer, steps = ask(store, question, careless)
+    assert (answer.status, answer.value) == ("unclear", None)
+    assert not any(step["type"] == "skill" for step in steps)
+
+
+@pytest.mark.parametrize(
+    "question", ["Was a stapler used?", "Did the hook break?", "Was the hook rusty?", "Was there a hook injury?"]
+)
+def test_a_concept_that_the_evidence_lacks_is_not_swapped_for_a_label(store, question):
+    assert ask(store, question, 'exists("hook")')[0].status == "unavailable"
+
+
+def test_a_clip_is_the_recording(store):
+    assert ask(store, "Is a hook used in this clip?", 'exists("hook")')[0].value is True
+
+
+def test_an_ambiguous_question_gets_a_question_back(store):
+    answer, _ = ask(store, "How long was the dissection?", 'duration("dissection")')
+    assert answer.status == "unclear"
+    assert answer.answer.endswith("Calot triangle dissection or gallbladder dissection?")
+
+
+def test_only_a_conversation_carries_earlier_turns(store):
+    engine, case = ScriptedEngine({"Hook?": 'exists("hook")', "How long?": 'duration("hook")'}), add_case(store)
+    agent = Agent(engine, store)
+    first = agent.ask("Hook?", case)
+    agent.ask("How long?", case)
+    agent.ask("How long?", case, first.conversation_id)
+    assert [len(request.history) for request in engine.requests] == [0, 0, 1]
+    assert engine.requests[-1].history[0].calls[0].arguments == {"what": "exists", "of": ["hook"]}
+
+
+@pytest.mark.parametrize(
+    "bad", [{"question": " \n"}, {"question": "a" * 4001}, {"at": float("nan")}, {"at": -1}, {"conversation_id": "\0"}]
+)
+def test_bad_requests_are_refused(store, bad):
+    with pytest.raises(InputError):
+        Agent(ScriptedEngine({}), store).ask(**{"question": "Hook?", "provider": add_case(store), **bad})

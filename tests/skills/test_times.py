@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skills.observation import UnclearError
+from skills.phrasing import clock, length
+from skills.times import find_times, parse_time
+
+TIMES = {
+    "12:30": 750,
+    "1:02:03": 3723,
+    "75:00": 4500,
+    "4m30s": 270,
+    "1h5m": 3900,
+    "900 s": 900,
+    "900": 900,
+    "2.5 min": 150,
+    "4 minutes and 30 seconds": 270,
+    "Twenty-five minutes": 1500,
+    "seventeen seconds": 17,
+    "half an hour": 1800,
+    "an hour and a half": 5400,
+    "two and a half minutes": 150,
+    "a quarter of an hour": 900,
+    "the 12-minute mark": 720,
+    "minute 12": 720,
+    "halfway": 3000,
+    "at the end": 6000,
+    "now": 6000,
+    "2 minutes ago": 5880,
+    "5 minutes before the end": 5700,
+    "the last two minutes": (5880, 6000),
+    "last minute": (5940, 6000),
+    "first five minutes": (0, 300),
+    "second half": (3000, 6000),
+    "final third": (4000, 6000),
+    "between 10 and 20 minutes": (600, 1200),
+    "between 10 minutes and 20 minutes": (600, 1200),
+    "between minutes 10 and 20": (600, 1200),
+    "from 5:00 to the end": (300, 6000),
+    "5:00-9:00": (300, 540),
+    "after 20:00": (1200, 6000),
+    "before the 3 minute mark": (0, 180),
+}
+
+
+@pytest.mark.parametrize(("text", "expected"), TIMES.items())
+def test_times_as_people_type_them(text, expected):
+    when = parse_time(text, 0, 6000)
+    assert (when.start, when.end) == (expected if isinstance(expected, tuple) else (expected, expected))
+
+
+@pytest.mark.parametrize("text", ["teatime", "12:75", "", "-"])
+def test_what_is_no_time_is_asked_about(text):
+    with pytest.raises(UnclearError):
+        parse_time(text, 0, 100)
+
+
+@pytest.mark.parametrize(
+    "text", ["When did preparation end?", "How many minutes was the first hook in?", "3 more steps"]
+)
+def test_other_words_are_not_times(text):
+    assert not list(find_times(text))
+
+
+@given(st.integers(0, 100_000))
+def test_what_answers_write_reads_back(seconds):
+    assert parse_time(clock(seconds), 0, 1).start == parse_time(length(seconds), 0, 1).start == seconds
