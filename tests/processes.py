@@ -14,6 +14,7 @@ import uvicorn
 from tests.servers import wait_for
 
 ROOT = Path(__file__).parents[1]
+_http = httpx2.Client(trust_env=False, headers={"Connection": "close"})
 
 
 @contextmanager
@@ -39,9 +40,9 @@ class Process:
         self.url, self.log = f"http://127.0.0.1:{port}", log
         start = f"import runpy, sys; sys.modules |= dict.fromkeys({list(without)}); "
         start += f"runpy.run_module({module!r}, run_name='__main__')"
-        self._command = [sys.executable, "-c", start, *map(str, arguments)]
+        self.command = [sys.executable, "-c", start, *map(str, arguments)]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SURGEYE_", "AWS_"))}
-        self._variables = inherited | {"OMP_NUM_THREADS": "1"} | {name: str(v) for name, v in variables.items()}
+        self.variables = inherited | {"OMP_NUM_THREADS": "1"} | {name: str(v) for name, v in variables.items()}
 
     def __enter__(self):
         return self.start()
@@ -51,20 +52,26 @@ class Process:
 
     def start(self):
         with self.log.open("ab") as log:
-            self.popen = subprocess.Popen(self._command, cwd=ROOT, env=self._variables, stdout=log, stderr=log)
+            self.popen = subprocess.Popen(self.command, cwd=ROOT, env=self.variables, stdout=log, stderr=log)
         return self
 
     def kill(self):
         self.popen.kill()
         self.popen.wait()
 
+    def is_running(self):
+        return self.popen.poll() is None
+
     def ready(self):
         def healthy():
-            assert self.popen.poll() is None, self.log.read_text()
+            assert self.is_running(), self.log.read_text()
             try:
-                return httpx2.get(f"{self.url}/healthz", trust_env=False).is_success
+                return _http.get(f"{self.url}/healthz").is_success
             except httpx2.TransportError:
                 return False
 
-        wait_for(healthy, 240, self.log.name)
+        try:
+            wait_for(healthy, 240)
+        except TimeoutError:
+            raise TimeoutError(f"no answer, after:\n{self.log.read_text()[-2000:]}") from None
         return self
