@@ -15,13 +15,18 @@ from skills.actions import parse_action
 from skills.compare import PLAIN_NUMBER
 from skills.lexicon import Lexicon, Term
 from skills.query import CURRENT_PHASE, EITHER
-from skills.times import NOW, find_times
+from skills.times import EDGE, NOW, find_times
 from skills.words import SMALL_WORDS, WORD, respelled, stem
 
 MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "negation", "nearness"]
 
 _LONGEST_NAME = 10
-_THE_RECORDING = re.compile(r"\b(?:this|whole|entire|video|my|(?:in|of|is|into|during|throughout) the) clip\b(?! appl)")
+_THE_RECORDING = re.compile(
+    r"\b(?:this|whole|entire|video|my|(?:in|of|is|into|during|throughout) the) clip\b(?!-| (?:appl|and|gun|plac))"
+)
+_ONCE = re.compile(r"(?<!than )\bonce\b")
+_CLAUSE = re.compile(r"(?:[^.?!:;,]|(?<=\d)[.:](?=\d))+\??")
+_ASKS = re.compile(r"\?|^\s*(?:and |but |so )?(?:wh|how|is|are|was|were|did|do|does|has|had|can|could|should|any|tell)")
 _NEGATION = re.compile(
     r"\b(?:no|not|none|nothing|without|absent|absence|missing|off[ -]screen|out of (?:view|sight|frame))\b"
 )
@@ -55,8 +60,9 @@ class Reading:
 
     @property
     def to_account_for(self) -> list[Mention]:
-        """What a plan must use. "Now" need not be said, since it is where every skill stops by default."""
-        return [mention for mention in self.of("label", "time", "number") if not mention.is_now]
+        """What a plan must use. "Now" is where every skill stops anyway, and "at the end" may be only an aside."""
+        found = self.of("label", "time", "number")
+        return [mention for mention in found if not mention.is_now and not re.fullmatch(f"at {EDGE}", mention.text)]
 
 
 def read(question: str, lexicon: Lexicon) -> Reading:
@@ -69,6 +75,7 @@ def read(question: str, lexicon: Lexicon) -> Reading:
     reader.take_labels(partial=True)
     reader.take_all(_NEGATION, "negation")
     reader.take_all(_NEARNESS, "nearness")
+    reader.take_all(_ONCE, None)
     reader.take_all(PLAIN_NUMBER, "number")
     reader.take_unknown()
     return Reading(question, lexicon, reader.joined())
@@ -115,26 +122,34 @@ class _Reader:
         return TRIPLET in self.lexicon.labels and parse_action(self.lexicon, [phrase]) is not None
 
     def take_unknown(self) -> None:
-        for word in WORD.finditer(self.rest):
-            if not _is_ordinary(word[0]) and not _is_ordinary_mistyped(word[0]):
-                self.take("unknown", *word.span())
+        """Beside the question itself, a remark such as "For my trainees:" may say anything."""
+        named = [mention.start for mention in self.found if mention.type in ("label", "kind")]
+        for clause in _CLAUSE.finditer(self.text):
+            if named and not _ASKS.search(clause[0]) and not any(clause.start() <= at < clause.end() for at in named):
+                continue
+            for word in WORD.finditer(self.rest, *clause.span()):
+                if not _is_ordinary(word[0]) and not _is_ordinary_mistyped(word[0]):
+                    self.take("unknown", *word.span())
 
     def joined(self) -> tuple[Mention, ...]:
-        """In order, with "hook or scissors" as one mention, and "liver injury" as one thing that the case lacks."""
+        """In order, with "hook, clipper or scissors" as one mention, and "rusty hook" as one unknown thing."""
         mentions: list[Mention] = []
-        for mention in sorted(self.found, key=lambda mention: mention.start):
-            if mentions:
-                last = mentions[-1]
-                types, between = {last.type, mention.type}, self.text[last.start + len(last.text) : mention.start]
-                text = last.text + between + mention.text
-                if types == {"label"} and EITHER.fullmatch(between):
-                    mentions[-1] = Mention("label", text, last.start, last.terms + mention.terms)
-                    continue
-                if "unknown" in types and types <= {"unknown", "missing", "label"} and between in (" ", "-"):
-                    mentions[-1] = Mention("unknown", text, last.start, last.terms + mention.terms)
-                    continue
-            mentions.append(mention)
-        return tuple(mentions)
+        for mention in sorted(self.found, key=lambda mention: -mention.start):
+            if mentions and (type_ := self._joint_type(mention, following := mentions[-1])):
+                text = self.text[mention.start : following.start] + following.text
+                mentions[-1] = Mention(type_, text, mention.start, mention.terms + following.terms)
+            elif not (mention.type == "label" and mention.terms and mention.terms in (m.terms for m in mentions)):
+                mentions.append(mention)  # Else it is the same label in other words.
+        return tuple(reversed(mentions))
+
+    def _joint_type(self, left: Mention, right: Mention) -> MentionType | None:
+        types, between = {left.type, right.type}, self.text[left.start + len(left.text) : right.start]
+        if "unknown" in types and types <= {"unknown", "missing", "label"} and between in (" ", "-"):
+            return "unknown"
+        if types != {"label"} or not EITHER.fullmatch(between):
+            return None
+        tasks = [{term.task for term in mention.terms} for mention in (left, right)]
+        return "label" if " or " in between or (" or " in right.text and tasks[0] <= tasks[1]) else None
 
 
 @cache

@@ -43,6 +43,10 @@ def phrases(table: Literal["synonyms", "groups", "kinds", "verbs"]) -> dict[str,
     return _table(table)
 
 
+def spelled_out(word: str) -> str:
+    return _table("abbreviations").get(word, word)
+
+
 def title(label: str) -> str:
     """A label in plain words."""
     return _table("titles").get(label) or label.replace("_", " ")

@@ -1,10 +1,12 @@
 """Every skill, by name."""
 
 from skills.cohort import versus_other_cases
-from skills.compare import compare, count, rank
+from skills.compare import compare
+from skills.count import count
 from skills.decline import decline
 from skills.measure import measure
 from skills.perceive import actions, anatomy, events, instruments, stage
+from skills.rank import rank
 from skills.skill import Skill
 from skills.spatial import spatial
 from skills.timeline import current_state, global_events, neighbour, phase_history, recent_context, summary

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET
-from perception.vocabulary import phrases
+from perception.vocabulary import phrases, spelled_out
 from skills.observation import UnavailableError, UnclearError
 from skills.phrasing import names, spoken
 from skills.words import respelled, stem, words
@@ -82,7 +82,7 @@ class Lexicon:
         self._entries = [_Entry(term, [term.name, *spellings.get(term.name, [])]) for term in terms]
         self._kinds = {
             frozenset(map(stem, words(name))): task
-            for task in {*kinds, *labels}
+            for task in [*kinds, *labels]
             for name in [task, *kinds.get(task, [])]
         }
         self._words = {word for entry in self._entries for name in entry.words for word in name}
@@ -90,6 +90,7 @@ class Lexicon:
         self._stems = set(map(stem, self._words)) | {part for kind in self._kinds for part in kind}
 
     def spelled(self, word: str) -> str:
+        word = spelled_out(word)
         return word if stem(word) in self._stems else respelled(word, self._words)
 
     def knows(self, word: str) -> bool:
@@ -105,7 +106,11 @@ class Lexicon:
         """What the phrase could name. Among equals, the tasks in `prefer` win."""
         said = [self.spelled(word) for word in words(phrase)]
         if task := self._kinds.get(frozenset(map(stem, said))):
-            return Match((self.kind(task),), exact=True)
+            # A source without boxes may still have a mask that is called `instrument`.
+            mask = task == DETECTION and task not in self.labels and "instrument" in self.labels.get(SEGMENTATION, ())
+            return Match((Term("instrument", SEGMENTATION, ("instrument",)) if mask else self.kind(task),), exact=True)
+        if len(said) > 2 and said[1] == "out" and not self._whole(said, self._entries, prefer).terms:
+            del said[1]  # "Dissecting out the triangle"
         if not said:
             return Match()
         found = self._whole(said, self._entries, prefer)

@@ -9,7 +9,7 @@ from skills.inventory import take_inventory
 from skills.lexicon import Term
 from skills.observation import Observation, UnavailableError
 from skills.phrasing import length, listed, names, spoken
-from skills.query import Query, resolve, scoped, select
+from skills.query import EITHER, Query, among, resolve, scoped, select
 from skills.skill import Gives, skill
 from skills.view import CaseView
 
@@ -26,9 +26,14 @@ def instruments(view: CaseView, query: Query) -> Observation:
 @skill(Gives.LABELS)
 def anatomy(view: CaseView, query: Query) -> Observation:
     """List the anatomical structures that are in view."""
+    return _listing(view, query, anatomy_kind(view))
+
+
+def anatomy_kind(view: CaseView) -> Term:
+    """The masks that are not of instruments."""
     masks = view.lexicon.kind(SEGMENTATION)
     tools = {"instrument", *view.lexicon.kind(DETECTION).labels, "grasper", "hook"}
-    return _listing(view, query, replace(masks, labels=tuple(label for label in masks.labels if label not in tools)))
+    return replace(masks, labels=tuple(label for label in masks.labels if label not in tools))
 
 
 @skill(Gives.LABELS)
@@ -40,10 +45,11 @@ def events(view: CaseView, query: Query) -> Observation:
 @skill(Gives.LABEL)
 def stage(view: CaseView, what: Literal["phase", "step"], query: Query) -> Observation:
     """Name the `phase` or `step` at a moment (now, by default), or the one in which most of a selection falls."""
+    query, kind = among(view, query, view.lexicon.kind(what))
     if not query.model_dump(exclude_defaults=True):
         query = Query(at="now")
     base = scoped(view, query, moment=True).having(resolve(view, query.of))
-    inventory = take_inventory(base, kind := view.lexicon.kind(what))
+    inventory = take_inventory(base, kind)
     if not inventory.found:
         raise UnavailableError(f"The evidence shows no {kind.name}{inventory.where}.")
     main, *others = sorted(inventory.found, key=lambda label: -inventory.found[label].duration)
@@ -65,10 +71,13 @@ def actions(view: CaseView, what: Literal["actions", "verbs", "targets", "tools_
 
 def _actions(view: CaseView, what: str, query: Query) -> Observation:
     kind = view.lexicon.kind(TRIPLET)
-    parts = parse_action(view.lexicon, [phrase for phrase in query.of if not view.lexicon.match(phrase).is_kind])
-    if parts:
+    if not kind.labels and "action" in view.lexicon.labels:  # Some datasets label actions without triplets.
+        return _listing(view, query, view.lexicon.kind("action"))
+    # The alternatives in "grasping or retracting?" are answered by the list itself.
+    said = [phrase for phrase in query.of if not view.lexicon.match(phrase).is_kind and not EITHER.search(phrase)]
+    if parts := parse_action(view.lexicon, said):
         kind = replace(kind, labels=action_term(view.lexicon, parts).labels)
-        query = query.model_copy(update={"of": []})
+    query = query.model_copy(update={"of": [] if parts else said})
     inventory = take_inventory(select(view, query), kind)
     triplets = sorted(inventory.found, key=lambda label: -inventory.found[label].duration)
     value = triplets
@@ -82,6 +91,7 @@ def _actions(view: CaseView, what: str, query: Query) -> Observation:
 
 
 def _listing(view: CaseView, query: Query, kind: Term) -> Observation:
+    query, kind = among(view, query, kind)
     inventory = take_inventory(select(view, query), kind)
     labels = list(inventory.found)
     text = f"{kind.name}s{inventory.where}: {names(labels)}" if labels else f"no {kind.name} was seen{inventory.where}"

@@ -17,7 +17,7 @@ from skills.skill import Labels, LabelText, TimeText
 from skills.times import find_times, parse_time
 from skills.view import INSTANT, CaseView
 
-EITHER = re.compile(r",? or (?:the |an? )?", re.IGNORECASE)
+EITHER = re.compile(r"(?:,? or|,) (?:the |an? )?", re.IGNORECASE)
 CURRENT_PHASE = re.compile(r"\b(?:current|present) (phase|stage|step)\b", re.IGNORECASE)
 
 
@@ -60,6 +60,16 @@ def resolve(view: CaseView, said: Sequence[str], prefer: Sequence[str] = ()) -> 
     if missing := [part for parts in options for part in parts if not view.lexicon.match(part, prefer).is_known]:
         raise UnavailableError(view.lexicon.lacking(missing))
     return list(dict.fromkeys(_either([view.lexicon.term(part, prefer) for part in parts]) for parts in options))
+
+
+def among(view: CaseView, query: Query, kind: Term) -> tuple[Query, Term]:
+    """In "which instrument: hook or scissors?", the alternatives narrow the kind, and are no condition."""
+    for phrase in filter(EITHER.search, query.of):
+        (term,) = resolve(view, [phrase], [kind.task])
+        if term.task == kind.task:
+            rest = [other for other in query.of if other != phrase]
+            return query.model_copy(update={"of": rest}), replace(kind, labels=term.labels, name=f"listed {kind.name}")
+    return query, kind
 
 
 def _either(terms: Sequence[Term]) -> Term:

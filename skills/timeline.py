@@ -8,7 +8,7 @@ from skills.inventory import Inventory, take_inventory
 from skills.lexicon import STEP
 from skills.observation import MAX_CITATIONS, Observation, UnavailableError, UnclearError
 from skills.phrasing import clock, counted, length, listed, names, sentence, spoken, when
-from skills.query import Query, Scope, resolve, scoped, select
+from skills.query import Query, Scope, among, resolve, scoped, select
 from skills.selection import Selection, title
 from skills.skill import Gives, Labels, skill
 from skills.view import CaseView
@@ -40,7 +40,8 @@ def global_events(view: CaseView) -> Observation:
 @skill(Gives.LABELS)
 def phase_history(view: CaseView, what: Literal["phases", "steps"], query: Query) -> Observation:
     """List the `phases` or `steps` in order, with their start times; with `of`, those in which the labels occur."""
-    inventory = take_inventory(select(view, query), view.lexicon.kind(what.removesuffix("s")))
+    query, kind = among(view, query, view.lexicon.kind(what.removesuffix("s")))
+    inventory = take_inventory(select(view, query), kind)
     runs = [(spans.start, label) for label, spans in inventory.found.items()] if query.of else _runs(inventory)
     shown = listed([f"{spoken(label)} ({clock(start)})" for start, label in runs]) or "none"
     sequence = [label for _, label in runs[:_MAX_SEQUENCE]]

@@ -14,6 +14,7 @@ _ORDINALS = {word: n for n, word in enumerate("first second third fourth fifth s
 _PARTS = {"half": 2, "third": 3, "quarter": 4}
 
 NOW = r"(?:right )?now|currently|at (?:the|this) moment|at present|at this point"
+EDGE = r"the (?:very )?(?:start|beginning|outset|end)"
 
 _ONE = "|".join(reversed(_ONES))
 _NUMBER = rf"(?:\d{{1,6}}(?:\.\d{{1,6}})?|(?:{'|'.join(_TENS)})(?:[ -](?:{_ONE}))?|{_ONE})"
@@ -23,7 +24,6 @@ _PIECE = rf"(?:(?:{_NUMBER}{_HALF}[ -]?|(?:half |a quarter of )?an? (?=hour|minu
 _CLOCK = r"\d{1,4}(?::[0-5]\d){1,2}(?:\.\d{1,6})?(?!\d)"
 _AMOUNT = rf"(?:{_CLOCK}|{_PIECE}(?: ?{_PIECE}| and \d+ ?(?:seconds?|secs?|s)\b)*|(?:minute|second) {_NUMBER})"
 _POINT = rf"(?:the )?(?:{_AMOUNT}|half-?way|mid-?point)(?: mark| point)?"
-_EDGE = r"the (?:very )?(?:start|beginning|outset|end)"
 _LEAD = r"(?:first|opening|initial)"
 _TAIL = r"(?:last|final|past|closing|previous)"
 
@@ -71,7 +71,7 @@ def _moment(time: float) -> When:
 def _point(text: str, start: float, end: float) -> float:
     if re.search("half-?way|mid", text):
         return (start + end) / 2
-    if re.search(_EDGE, text):
+    if re.search(EDGE, text):
         return end if text.endswith("end") else start
     return amount(text)
 
@@ -100,7 +100,7 @@ def _size(text: str) -> float:
 _Reader = Callable[[re.Match[str], float, float], When]
 _SIZE = rf"({_AMOUNT}|minute|hour)"
 _UNTIL = r"(?: and | to | until | till | through | ?[-\u2013] ?)"
-_ENDS = rf"({_POINT}|{_EDGE})"
+_ENDS = rf"({_POINT}|{EDGE})"
 _FORMS: list[tuple[str, _Reader]] = [
     (
         rf"(?:between |from |(?!{_PIECE} and \d+ ?s)){_ENDS}{_UNTIL}{_ENDS}",
@@ -110,7 +110,7 @@ _FORMS: list[tuple[str, _Reader]] = [
     (rf"(?:between |from )?(minutes? {_NUMBER})(?: and | to | ?[-\u2013] ?)({_NUMBER})", _range),
     (rf"{_LEAD} {_SIZE}", lambda m, start, end: When(start, start + _size(m[1]))),
     (rf"within {_SIZE} (?:of the end|before)", lambda m, start, end: When(end - _size(m[1]), end)),
-    (rf"within {_SIZE}(?: after| of {_EDGE})?", lambda m, start, end: When(start, start + _size(m[1]))),
+    (rf"within {_SIZE}(?: after| of {EDGE})?", lambda m, start, end: When(start, start + _size(m[1]))),
     (rf"{_TAIL} {_SIZE}", lambda m, start, end: When(end - _size(m[1]), end)),
     (r"(first|second|third|fourth|middle|last|final|latter) (half|third|quarter)", _part),
     (
@@ -118,17 +118,17 @@ _FORMS: list[tuple[str, _Reader]] = [
         lambda m, s, e: When(0, e, episode=_ORDINALS[m[1]]),
     ),
     (rf"({_AMOUNT}) (?:ago|before the end|from the end|before|earlier)", lambda m, _, end: _moment(end - amount(m[1]))),
-    (rf"({_AMOUNT}) (?:into|after {_EDGE}|after|later)", lambda m, start, _: _moment(start + amount(m[1]))),
+    (rf"({_AMOUNT}) (?:into|after {EDGE}|after|later)", lambda m, start, _: _moment(start + amount(m[1]))),
     (
         rf"(?:after|since|beyond|past|from) ({_POINT})(?: onwards?| on\b)?",
         lambda m, s, e: When(t := _point(m[1], s, e), max(t, e), t),
     ),
     (rf"(?:before|by|until|till|up to|prior to) ({_POINT})", lambda m, s, e: When(0, t := _point(m[1], s, e), t)),
-    (rf"(?:at|by) ({_EDGE})", lambda m, s, e: _moment(_point(m[1], s, e))),
+    (rf"(?:at|by) ({EDGE})", lambda m, s, e: _moment(_point(m[1], s, e))),
     (rf"(?:t ?= ?)?({_POINT})", lambda m, s, e: _moment(_point(m[1], s, e))),
     (NOW, lambda m, _, end: _moment(end)),
 ]
-_PATTERNS = [(re.compile(rf"(?<![\w:.])(?:{form})(?![\w:])"), read) for form, read in _FORMS]
+_PATTERNS = [(re.compile(rf"(?<!\w)(?<!\d[:.])(?:{form})(?!\w|:\d)"), read) for form, read in _FORMS]
 
 
 def find_times(text: str) -> Iterator[tuple[int, int]]:

@@ -43,6 +43,16 @@ def test_a_concept_that_the_evidence_lacks_is_not_swapped_for_a_label(store, que
     assert ask(store, question, 'exists("hook")')[0].status == "unavailable"
 
 
+def test_a_remark_beside_the_question_may_say_anything(store):
+    assert ask(store, "For my trainees: was the hook used? Marvellous.", 'exists("hook")')[0].value is True
+    assert ask(store, "Look at the hook. Is it rusty?", 'exists("hook")')[0].status == "unavailable"
+
+
+def test_alternatives_are_one_argument(store):
+    answer, _ = ask(store, "At 5:10: hook, clipper or scissors?", 'instruments("hook, clipper or scissors", at="5:10")')
+    assert answer.value == ["clipper"]
+
+
 def test_a_clip_is_the_recording(store):
     assert ask(store, "Is a hook used in this clip?", 'exists("hook")')[0].value is True
 

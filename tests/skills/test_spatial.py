@@ -56,6 +56,8 @@ def test_areas_and_positions_of_masks(bloody):
     assert run(bloody, 'area("duct", at="3 s")').value == 2
     assert run(bloody, 'area("blood")').value == 1.2
     assert run(bloody, 'area("blood", at="6 s")').value == 0
+    assert run(bloody, 'largest("structure")').value == "cystic_duct"
+    assert run(bloody, 'smallest("blood or duct", at="6 s")').value == "blood"
     assert run(bloody, 'position("blood")').value == "top_right"
     assert run(bloody, 'on_left("blood", at="7 s")').value is True
 

@@ -1,0 +1,98 @@
+"""Choosing among labels by time, order or size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from perception.evidence import SEGMENTATION, TRIPLET
+from perception.spans import Spans
+from skills.caveats import require_coverage
+from skills.inventory import Inventory, take_inventory
+from skills.observation import Observation, UnavailableError, UnclearError
+from skills.perceive import anatomy_kind
+from skills.phrasing import clock, counted, length, listed, names, spoken
+from skills.query import Scope, resolve, scoped
+from skills.skill import Gives, Labels, skill
+from skills.view import CaseView
+
+Order = Literal["longest", "shortest", "earliest", "latest", "most_often", "largest", "smallest"]
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    words: str
+    figure: Callable[[Inventory, str], float]
+    shown: Callable[[float], str]
+    descending: bool = False
+
+
+def _spans(inventory: Inventory, label: str) -> Spans:
+    return inventory.found.get(label, Spans())
+
+
+def _area(inventory: Inventory, label: str) -> float:
+    found = inventory.selection
+    lane = found.view.timeline.lane(SEGMENTATION, label)
+    return found.view.store.area_seconds(lane, _spans(inventory, label)) / (found.scope - found.unknown).duration
+
+
+_TIME = _Ranking("with the least time", lambda *at: _spans(*at).duration, length)
+_SIZE = _Ranking("with the least area", _area, "{:.1%}".format)
+_RANKINGS: dict[Order, _Ranking] = {
+    "shortest": _TIME,
+    "longest": replace(_TIME, words="with the most time", descending=True),
+    "smallest": _SIZE,
+    "largest": replace(_SIZE, words="with the most area", descending=True),
+    "earliest": _Ranking("that came first", lambda *at: _spans(*at).start, lambda time: f"from {clock(time)}"),
+    "latest": _Ranking("that came last", lambda *at: _spans(*at).end, lambda time: f"until {clock(time)}", True),
+    "most_often": _Ranking(
+        "with the most episodes", lambda *at: len(_spans(*at)), lambda n: counted(int(n), "episode"), True
+    ),
+}
+_BY_SIZE: dict[Order, Order] = {"longest": "largest", "shortest": "smallest"}
+_BY_TIME = {size: time for time, size in _BY_SIZE.items()}
+
+
+@skill(Gives.LABEL)
+def rank(view: CaseView, what: Order, of: Labels, scope: Scope) -> Observation:
+    """Name the label that is present `longest` or `shortest`, appears `earliest`, is seen `latest`, has episodes
+    `most_often`, or has the `largest` or `smallest` mask. `of` is a kind ('phase', 'instrument', 'structure',
+    'action') or the labels to choose among.
+    """
+    base = scoped(view, scope)
+    prefer = [SEGMENTATION] if what in _BY_TIME or base.is_moment else []
+    terms = [term for phrase in of for term in resolve(view, [phrase], prefer)]
+    named = [term for term in terms if not term.is_kind]
+    choices = tuple(label for term in named if term.task != TRIPLET for label in term.labels)
+    if len(choices) > 1 and len({term.task for term in named}) == 1:
+        kind = replace(view.lexicon.kind(named[0].task), labels=choices)
+    elif len(terms) == len(named) + 1:
+        kind, base = next(term for term in terms if term.is_kind), base.having(named)
+        kind = anatomy_kind(view) if kind.task == SEGMENTATION else kind
+    else:
+        raise UnclearError("Among what should I choose: the phases, the instruments, or a few labels of one kind?")
+    # In one frame only size can differ, and a phase has no size but its length.
+    if kind.task == SEGMENTATION:
+        what = _BY_SIZE.get(what, what) if base.is_moment else what
+    elif what in _BY_TIME and base.is_moment:
+        raise UnavailableError(f"The evidence has no masks to measure the {kind.name}s by.")
+    else:
+        what = _BY_TIME.get(what, what)
+    inventory = take_inventory(base, kind)
+    require_coverage(inventory.selection, total=True)
+    if not inventory.found:
+        return inventory.observation(f"no {kind.name} was seen{inventory.where}", [])
+    # Of the labels asked about, one that never appears has the least.
+    labels = choices if kind.labels == choices and what in ("shortest", "smallest") else tuple(inventory.found)
+    return _ranked(inventory, _RANKINGS[what], labels)
+
+
+def _ranked(inventory: Inventory, ranking: _Ranking, labels: tuple[str, ...]) -> Observation:
+    figures = {label: round(ranking.figure(inventory, label), 6) for label in labels}
+    ranked = sorted(figures, key=figures.__getitem__, reverse=ranking.descending)
+    best = [label for label in ranked if figures[label] == figures[ranked[0]]]
+    others = listed([f"{spoken(label)} ({ranking.shown(figures[label])})" for label in ranked[len(best) :][:3]])
+    text = f"the {inventory.kind.name} {ranking.words}{inventory.where} was {'a tie of ' * (len(best) > 1)}"
+    text += f"{names(best)} ({ranking.shown(figures[best[0]])}){', then ' * bool(others)}{others}"
+    cited = [label for label in best if label in inventory.found]
+    return inventory.observation(text, best if len(best) > 1 else best[0], cite=cited)
