@@ -38,9 +38,7 @@ async function show() {
 
 function failure(error) {
   const missing = error.status === 404;
-  const action = missing
-    ? h("a.button", { href: "/" }, "Back to cases")
-    : h("button", { onclick: show }, "Try again");
+  const action = missing ? h("a.button", { href: "/" }, "Back to cases") : h("button", { onclick: show }, "Try again");
   return emptyState("alert", missing ? "Not found" : "This page could not load", error.message, action);
 }
 

@@ -24,7 +24,7 @@ export const api = async (path, options) => (await request(path, options)).json(
 /** Server-sent events as [name, data]. EventSource cannot POST. */
 export async function* stream(path, options) {
   const reader = (await request(path, options)).body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = ""; ; ) {
+  for (let rest = ""; ;) {
     const { value, done } = await reader.read().catch(() => Promise.reject(problem(0)));
     if (done) return;
     const events = (rest + value).split("\n\n");

@@ -33,7 +33,11 @@ export function dialog(title, ...content) {
   const box = h(
     "dialog",
     { ariaLabel: title, closedBy: "any", onclose: () => box.remove() },
-    h("header", h("h2", title), iconButton("close", "Close", () => box.close())),
+    h(
+      "header",
+      h("h2", title),
+      iconButton("close", "Close", () => box.close()),
+    ),
     h("p.error", { role: "alert" }),
     content,
   );

@@ -11,7 +11,10 @@ export function clock(time) {
 /** Seconds in "12:30", "1:02:03" or "750"; NaN for anything else. */
 export function parseClock(text) {
   if (!/^\d+(:[0-5]?\d){0,2}([.,]\d+)?$/.test(text.trim())) return NaN;
-  return text.replace(",", ".").split(":").reduce((total, part) => total * 60 + Number(part), 0);
+  return text
+    .replace(",", ".")
+    .split(":")
+    .reduce((total, part) => total * 60 + Number(part), 0);
 }
 
 export const span = (start, end) => (clock(start) === clock(end) ? clock(start) : `${clock(start)}–${clock(end)}`);

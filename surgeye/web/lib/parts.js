@@ -16,7 +16,11 @@ export const outcome = (status) => h(`span.badge.${status}`, icon(OUTCOMES[statu
 export const isRunning = (item) => item.status === "queued" || item.status === "analyzing";
 
 export const meter = (text, share) =>
-  h("label.meter", h("span", text, share != null && ` ${percent(share)}`), h("progress", share != null && { value: share }));
+  h(
+    "label.meter",
+    h("span", text, share != null && ` ${percent(share)}`),
+    h("progress", share != null && { value: share }),
+  );
 
 export const analysisMeter = (item) => (item.status === "queued" ? meter("Queued") : meter("Analysing", item.progress));
 
@@ -30,19 +34,33 @@ export function ribbon(phases, scale, { colourOf = (lane) => lane.colour, href }
     });
   const episodes = phases.lanes.flatMap((lane) =>
     lane.episodes.map((run) =>
-      piece(href ? "a" : "i", lane.name, run, { background: colourOf(lane) }, href && { href: href(run[0]), tabIndex: -1 }),
+      piece(
+        href ? "a" : "i",
+        lane.name,
+        run,
+        { background: colourOf(lane) },
+        href && { href: href(run[0]), tabIndex: -1 },
+      ),
     ),
   );
-  const gaps = Object.entries(GAPS).flatMap(([gap, text]) => phases[gap].map((run) => piece(`i.gap-${gap}`, text, run)));
+  const gaps = Object.entries(GAPS).flatMap(([gap, text]) =>
+    phases[gap].map((run) => piece(`i.gap-${gap}`, text, run)),
+  );
   return h(".ribbon", episodes, gaps);
 }
 
 /** A skill call as one would write it. */
 export function callText({ skill, arguments: given }) {
-  const value = (item) => (Array.isArray(item) ? item.join(" + ") : typeof item === "string" ? item : JSON.stringify(item));
-  return `${skill}(${Object.entries(given).map(([key, item]) => `${key}: ${value(item)}`).join(", ")})`;
+  const value = (item) =>
+    Array.isArray(item) ? item.join(" + ") : typeof item === "string" ? item : JSON.stringify(item);
+  return `${skill}(${Object.entries(given)
+    .map(([key, item]) => `${key}: ${value(item)}`)
+    .join(", ")})`;
 }
 
-export const citationText = (cited, text = name(cited.label)) => [h("b", span(cited.start, cited.end)), text && h("span", text)];
+export const citationText = (cited, text = name(cited.label)) => [
+  h("b", span(cited.start, cited.end)),
+  text && h("span", text),
+];
 
 export const SERVED = { memory: "From memory", perception: "Ran perception", partial: "Partly analysed" };

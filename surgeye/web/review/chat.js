@@ -1,7 +1,7 @@
 // The conversation beside the player.
 
 import { api, problem, stream } from "../lib/api.js";
-import { fill, h, icon, toggle } from "../lib/dom.js";
+import { fill, h, icon, onResize, toggle } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { turn } from "./turn.js";
 
@@ -15,12 +15,22 @@ export async function chat(review, opening) {
   let conversation = traces[0]?.conversation_id;
   const [turns, intro, offered] = [h("ol.turns", { ariaLive: "polite" }), h(".intro"), h(".suggestions")];
   const log = h(".log", intro, turns);
-  const field = h("textarea", { rows: 1, maxLength: 4000, placeholder: "Ask about this operation", ariaLabel: "Question" });
+  const field = h("textarea", {
+    rows: 1,
+    maxLength: 4000,
+    placeholder: "Ask about this operation",
+    ariaLabel: "Question",
+  });
   const send = h("button.primary.square", { ariaLabel: "Ask", title: "Ask" }, icon("send"));
   const now = h("span");
   const atPlayhead = toggle(now, { title: "Answer as if the recording ended at the playhead" });
   const compare = comparison.model && toggle(h("span", `Compare with ${comparison.model}`));
-  const fresh = h("button.quiet", { onclick: () => ((conversation = undefined), fill(turns), update(), field.focus()) }, icon("plus"), "New");
+  const fresh = h(
+    "button.quiet",
+    { onclick: () => ((conversation = undefined), fill(turns), update(), field.focus()) },
+    icon("plus"),
+    "New",
+  );
   const toEnd = () => log.scrollTo({ top: log.scrollHeight });
 
   function update() {
@@ -31,7 +41,13 @@ export async function chat(review, opening) {
 
   async function ask(question, at = atPlayhead.control.checked ? Math.round(review.time * 1000) / 1000 : undefined) {
     if (send.disabled || !question.trim()) return;
-    const json = { case_id: review.case.id, question, conversation_id: conversation, at, ...(compare?.control.checked && { compare: true }) };
+    const json = {
+      case_id: review.case.id,
+      question,
+      conversation_id: conversation,
+      at,
+      ...(compare?.control.checked && { compare: true }),
+    };
     const shown = turn(review, question, at);
     send.disabled = true;
     turns.append(shown.element);
@@ -68,9 +84,17 @@ export async function chat(review, opening) {
   });
   review.watch("evidence", () => {
     if (offered.textContent === review.suggestions.join("")) return;
-    fill(offered, review.suggestions.map((question) => h("button.suggestion", { onclick: () => ask(question) }, question)));
+    fill(
+      offered,
+      review.suggestions.map((question) => h("button.suggestion", { onclick: () => ask(question) }, question)),
+    );
   });
-  fill(intro, h("h3", "Ask in plain words"), h("p", "Each answer cites the moments that it rests on. Where the evidence cannot tell, it says so."), offered);
+  fill(
+    intro,
+    h("h3", "Ask in plain words"),
+    h("p", "Each answer cites the moments that it rests on. Where the evidence cannot tell, it says so."),
+    offered,
+  );
 
   for (const trace of traces.filter((each) => each.conversation_id === conversation).reverse()) {
     const shown = turn(review, trace.question, trace.at);
@@ -78,7 +102,7 @@ export async function chat(review, opening) {
     turns.append(shown.element);
   }
   update();
-  requestAnimationFrame(toEnd);
+  onResize(log, toEnd, signal);
   if (opening) ask(opening);
   return h(
     "aside.chat",

@@ -9,7 +9,9 @@ import { showClip } from "./exports.js";
 async function correct(review, json) {
   const correction = await api(review.path("/corrections"), { json });
   await review.refresh();
-  toast(correction.description, { action: h("button.link", { onclick: attempt(() => undo(review, correction)) }, "Undo") });
+  toast(correction.description, {
+    action: h("button.link", { onclick: attempt(() => undo(review, correction)) }, "Undo"),
+  });
 }
 
 async function undo(review, correction) {
@@ -30,12 +32,19 @@ export function selectionBar(review, idle) {
     shown = version;
     if (!episode) return fill(bar, idle);
     const [start, end, score] = episode;
-    const reject = attempt(() => correct(review, { kind: "rejection", task: task.task, label: lane.label, start, end }));
+    const reject = attempt(() =>
+      correct(review, { kind: "rejection", task: task.task, label: lane.label, start, end }),
+    );
     fill(
       bar,
       h("p.chosen", swatch(lane.colour), h("b", lane.name)),
       task.exclusive ? boundaries(review, review.selection) : h("span", span(start, end)),
-      h("span.note", length(end - start), score != null && ` · peak score ${percent(score)}`, !lane.validated && " · not validated"),
+      h(
+        "span.note",
+        length(end - start),
+        score != null && ` · peak score ${percent(score)}`,
+        !lane.validated && " · not validated",
+      ),
       review.case.width && h("button.quiet", { onclick: () => showClip(review, start, end) }, icon("clip"), "Clip"),
       h("button.quiet", { onclick: reject, title: "Mark this finding as wrong" }, icon("unavailable"), "Reject"),
       iconButton("close", "Clear the selection", () => review.select()),
@@ -50,7 +59,9 @@ function boundaries(review, { task, lane, episode }) {
     h("input.time", { value: clock(episode[side]), ariaLabel: label, oninput: () => (save.hidden = false) }),
   );
   const onsubmit = attempt(async () => {
-    const times = fields.map((field, side) => (field.value === clock(episode[side]) ? episode[side] : parseClock(field.value)));
+    const times = fields.map((field, side) =>
+      field.value === clock(episode[side]) ? episode[side] : parseClock(field.value),
+    );
     if (!(times[0] < times[1])) throw new Error("Give times such as 12:30, with the start before the end.");
     // The side that widens the episode goes first, so that it never passes the other.
     for (const side of times[1] > episode[1] ? [1, 0] : [0, 1]) {
@@ -69,7 +80,11 @@ export function showCorrections(review) {
       h(".about", h("span", correction.description), h("p", date(correction.created_at))),
       h("button", { onclick: attempt(() => undo(review, correction).then(render)) }, "Undo"),
     );
-  const none = emptyState("edit", "No corrections", "Drag a phase boundary on the timeline, or click a finding and reject it. Later answers use the correction and say so.");
+  const none = emptyState(
+    "edit",
+    "No corrections",
+    "Drag a phase boundary on the timeline, or click a finding and reject it. Later answers use the correction and say so.",
+  );
   const render = () => fill(list, review.corrections.length ? h("ul.options", review.corrections.map(row)) : none);
   dialog("Corrections", render());
 }

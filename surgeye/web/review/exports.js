@@ -9,18 +9,52 @@ export function showExports(review) {
   const found = (task) => task?.lanes.some((lane) => lane.episodes.length);
   const option = (title, text, control) => h("li", h(".about", h("span", title), h("p", text)), control);
   const file = (format, label, possible = true) =>
-    h("button", { disabled: !possible, onclick: attempt(() => download(review.path(`/export/${format}`))) }, icon("download"), label);
+    h(
+      "button",
+      { disabled: !possible, onclick: attempt(() => download(review.path(`/export/${format}`))) },
+      icon("download"),
+      label,
+    );
   const [start, end] = review.selection?.episode ?? [review.time, Math.min(review.time + 30, review.duration)];
   const box = dialog(
     "Export",
     h(
       "ul.options",
-      option("Case report", "One page to print, measured from the evidence", h("a.button", { href: review.path("/export/report"), target: "_blank" }, "Open")),
+      option(
+        "Case report",
+        "One page to print, measured from the evidence",
+        h("a.button", { href: review.path("/export/report"), target: "_blank" }, "Open"),
+      ),
       option("Timeline", "Every episode with its source", [file("csv", "CSV"), file("json", "JSON")]),
-      option("Chapters", "The phases, for a video player", file("vtt", "WebVTT", review.tasks.some((task) => task.exclusive && found(task)))),
-      option("Boxes and masks", "For annotation and training tools", file("coco", "COCO", found(review.task("detection")) || found(review.task("segmentation")))),
-      option("Corrections", "A dataset to train on. It holds the unblanked footage.", file("corrections", "ZIP", review.corrections.length > 0)),
-      option("Clip", "Part of the recording, to share", h("button", { disabled: !review.case.width, onclick: () => (box.close(), showClip(review, start, end)) }, icon("clip"), "Cut")),
+      option(
+        "Chapters",
+        "The phases, for a video player",
+        file(
+          "vtt",
+          "WebVTT",
+          review.tasks.some((task) => task.exclusive && found(task)),
+        ),
+      ),
+      option(
+        "Boxes and masks",
+        "For annotation and training tools",
+        file("coco", "COCO", found(review.task("detection")) || found(review.task("segmentation"))),
+      ),
+      option(
+        "Corrections",
+        "A dataset to train on. It holds the unblanked footage.",
+        file("corrections", "ZIP", review.corrections.length > 0),
+      ),
+      option(
+        "Clip",
+        "Part of the recording, to share",
+        h(
+          "button",
+          { disabled: !review.case.width, onclick: () => (box.close(), showClip(review, start, end)) },
+          icon("clip"),
+          "Cut",
+        ),
+      ),
     ),
   );
 }
@@ -32,7 +66,9 @@ export function showClip(review, start, end) {
   const overlays = toggle("Draw masks, boxes, actions and the phase");
   const closed = new AbortController();
   const onsubmit = attempt(async () => {
-    const [from, to] = fields.map((field, side) => (field.value === clock(times[side]) ? times[side] : parseClock(field.value)));
+    const [from, to] = fields.map((field, side) =>
+      field.value === clock(times[side]) ? times[side] : parseClock(field.value),
+    );
     if (!(from < to)) throw new Error("Give times such as 12:30, with the start before the end.");
     const query = new URLSearchParams({ start: from, end: to, overlays: overlays.control.checked });
     await download(review.path(`/clip?${query}`), { signal: closed.signal });
@@ -45,7 +81,12 @@ export function showClip(review, start, end) {
       { onsubmit },
       h(".pair", h("label.field", "From", fields[0]), h("label.field", "To", fields[1])),
       overlays,
-      h("p.caution", "The clip has no sound or metadata, and frames that the model takes for out-of-body are blanked. ", h("b", "This is not certified de-identification:"), " watch it before you share it."),
+      h(
+        "p.caution",
+        "The clip has no sound or metadata, and frames that the model takes for out-of-body are blanked. ",
+        h("b", "This is not certified de-identification:"),
+        " watch it before you share it.",
+      ),
       h("footer", h("button.primary", icon("download"), "Download clip")),
     ),
   );

@@ -21,7 +21,11 @@ export function footage(review, notice) {
       if (found.state === "needed") found = await playback("POST");
       while (found.state === "copying") {
         if (!still.isConnected) fill(holder, still) && review.emit("time");
-        fill(notice, h("i.spinner"), `Making a playable copy${found.progress ? `, ${percent(found.progress)}` : ""}. Still frames until then.`);
+        fill(
+          notice,
+          h("i.spinner"),
+          `Making a playable copy${found.progress ? `, ${percent(found.progress)}` : ""}. Still frames until then.`,
+        );
         await sleep(0.7);
         found = await playback("GET");
       }

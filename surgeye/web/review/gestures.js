@@ -19,8 +19,12 @@ export function listenToPointer(review, view, state) {
     const within = (slack) => row?.lanes.find((lane) => spanAt(lane.episodes, time, slack));
     const lane = within(0) ?? within(view.seconds(2));
     const episode = lane && spanAt(lane.episodes, time, view.seconds(2));
-    const edges = row?.task.exclusive ? row.lanes.flatMap((each) => each.episodes.flatMap((run) => run.slice(0, 2))) : [];
-    const inner = edges.filter((edge) => edge > 0 && edge < review.duration).sort((a, b) => Math.abs(a - time) - Math.abs(b - time));
+    const edges = row?.task.exclusive
+      ? row.lanes.flatMap((each) => each.episodes.flatMap((run) => run.slice(0, 2)))
+      : [];
+    const inner = edges
+      .filter((edge) => edge > 0 && edge < review.duration)
+      .sort((a, b) => Math.abs(a - time) - Math.abs(b - time));
     const edge = Math.abs(inner[0] - time) < view.seconds(REACH) ? inner[0] : null;
     return { time, row, lane, episode, edges, edge };
   }
@@ -53,7 +57,10 @@ export function listenToPointer(review, view, state) {
     if (!press.moved) return;
     if (press.edge == null) return view.show(press.start - view.seconds(event.clientX - press.x));
     const { edge, edges } = press;
-    const limits = [Math.max(0, ...edges.filter((time) => time < edge)), Math.min(review.duration, ...edges.filter((time) => time > edge))];
+    const limits = [
+      Math.max(0, ...edges.filter((time) => time < edge)),
+      Math.min(review.duration, ...edges.filter((time) => time > edge)),
+    ];
     state.dragged = clamp(Math.round(probe(event).time), ...limits);
     review.seek(state.dragged);
     showTip(event, h("b", clock(state.dragged)), `from ${clock(edge)}`);
@@ -79,9 +86,12 @@ export function listenToPointer(review, view, state) {
 
   // A plain wheel over the lanes scrolls them. A pinch on a touchpad arrives as a wheel with Ctrl.
   function wheel(event) {
-    const sideways = event.shiftKey ? event.deltaX + event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
+    const sideways = event.shiftKey
+      ? event.deltaX + event.deltaY
+      : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
     if (sideways) view.show(view.start + view.seconds(sideways));
-    else if (event.ctrlKey || event.metaKey || event.target === ruler) view.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 100), view.time(event.offsetX));
+    else if (event.ctrlKey || event.metaKey || event.target === ruler)
+      view.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 100), view.time(event.offsetX));
     else return;
     event.preventDefault();
   }

@@ -13,8 +13,11 @@ const KEYS = [
   ["1 second back or on", { ",": by(-1), ".": by(1) }],
   ["Start or end", { Home: (review) => review.seek(0), End: (review) => review.seek(review.duration) }],
   ["Previous or next episode in the lane", { "[": (review) => jump(review, -1), "]": (review) => jump(review, 1) }],
-  ["Lane above or below", { ArrowUp: (review) => changeLane(review, -1), ArrowDown: (review) => changeLane(review, 1) }],
-  ["Zoom in, out, or to the whole case", { "+": zoom(2), "-": zoom(0.5), 0: zoom(0) }],
+  [
+    "Lane above or below",
+    { ArrowUp: (review) => changeLane(review, -1), ArrowDown: (review) => changeLane(review, 1) },
+  ],
+  ["Show the whole case, zoom in, zoom out", { "+": zoom(2), "-": zoom(0.5), 0: zoom(0) }],
   ["Masks, boxes, tracks, actions", { m: layer("masks"), b: layer("boxes"), t: layer("tracks"), a: layer("actions") }],
   ["Clear the selection", { Escape: (review) => review.select() }],
   ["Ask a question", { "/": () => document.querySelector(".composer textarea").focus() }],
@@ -25,7 +28,9 @@ const CAPS = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑"
 
 export function listenToKeys(review) {
   const press = (event) => {
-    const owned = event.target.closest(`textarea, select, dialog, input:not(.scrub)${event.key === " " ? ", button, summary" : ""}`);
+    const owned = event.target.closest(
+      `textarea, select, dialog, input:not(.scrub)${event.key === " " ? ", button, summary" : ""}`,
+    );
     if (owned || event.metaKey || (event.ctrlKey && !event.getModifierState("AltGraph")) || !ACTIONS[event.key]) return;
     if (event.altKey && event.key.length > 1) return; // The browser's back and forward.
     event.preventDefault();
@@ -35,12 +40,27 @@ export function listenToKeys(review) {
 }
 
 export function showKeys() {
-  const row = (text, keys) => h("li", h("span.about", text), keys.map((key) => h("kbd", CAPS[key] ?? key)));
-  dialog("Keyboard", h("ul.options.keys", KEYS.map(([text, keys]) => row(text, Object.keys(keys))), row("Zoom the timeline at the pointer", ["Ctrl", "Scroll"])));
+  const row = (text, keys) =>
+    h(
+      "li",
+      h("span.about", text),
+      keys.map((key) => h("kbd", CAPS[key] ?? key)),
+    );
+  dialog(
+    "Keyboard",
+    h(
+      "ul.options.keys",
+      KEYS.map(([text, keys]) => row(text, Object.keys(keys))),
+      row("Zoom the timeline at the pointer", ["Ctrl", "Scroll"]),
+    ),
+  );
 }
 
 const selectable = (review) => review.rows.filter((row) => (row.lane || row.task.exclusive) && episodesOf(row).length);
-const episodesOf = (row) => row.lanes.flatMap((lane) => lane.episodes.map(([start, end]) => ({ row, lane, start, end }))).sort((a, b) => a.start - b.start);
+const episodesOf = (row) =>
+  row.lanes
+    .flatMap((lane) => lane.episodes.map(([start, end]) => ({ row, lane, start, end })))
+    .sort((a, b) => a.start - b.start);
 
 function go(review, { row, lane, start }, time = start) {
   review.seek(time);
@@ -51,7 +71,10 @@ function jump(review, direction) {
   const rows = selectable(review);
   const row = rows.find((each) => each.lanes.includes(review.selection?.lane)) ?? rows[0];
   const episodes = row ? episodesOf(row) : [];
-  const next = direction > 0 ? episodes.find(({ start }) => start > review.time + 0.01) : episodes.findLast(({ start }) => start < review.time - 0.5);
+  const next =
+    direction > 0
+      ? episodes.find(({ start }) => start > review.time + 0.01)
+      : episodes.findLast(({ start }) => start < review.time - 0.5);
   if (next) go(review, next);
 }
 

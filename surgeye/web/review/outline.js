@@ -3,7 +3,12 @@
 import { decodeMask } from "./shapes.js";
 
 /** Right, down, left, up: the step to the next corner, and the pixel that lies to the right of that edge. */
-const HEADINGS = [[1, 0, 0, 0], [0, 1, -1, 0], [-1, 0, -1, -1], [0, -1, 0, -1]];
+const HEADINGS = [
+  [1, 0, 0, 0],
+  [0, 1, -1, 0],
+  [-1, 0, -1, -1],
+  [0, -1, 0, -1],
+];
 
 /** `path` is in fractions of the frame, and `centre` is a point well inside the mask. */
 export function outline(mask) {
@@ -41,7 +46,9 @@ function walk(startX, startY, inside, markTop) {
 
 function smoothed(points) {
   const pass = (all) =>
-    all.map((point, index) => point.map((value, axis) => (all.at(index - 1)[axis] + 2 * value + all[(index + 1) % all.length][axis]) / 4));
+    all.map((point, index) =>
+      point.map((value, axis) => (all.at(index - 1)[axis] + 2 * value + all[(index + 1) % all.length][axis]) / 4),
+    );
   return points.length > 12 ? pass(pass(pass(points))) : points;
 }
 

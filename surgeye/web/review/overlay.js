@@ -36,9 +36,11 @@ export function overlay(review) {
     for (const shape of found) {
       const tracked = tracks && shape.track != null;
       if (tracked) drawTrail(surface, shapes.trail(shape), lane(shape).colour);
-      if (boxes) drawBox(surface, shape.box, lane(shape).name + (tracked ? ` #${shape.track}` : ""), lane(shape).colour);
+      if (boxes)
+        drawBox(surface, shape.box, lane(shape).name + (tracked ? ` #${shape.track}` : ""), lane(shape).colour);
     }
-    canvas.ariaLabel = [...new Set([...regions, ...(boxes ? found : [])].map((shape) => lane(shape).name))].join(", ") || "No overlays";
+    canvas.ariaLabel =
+      [...new Set([...regions, ...(boxes ? found : [])].map((shape) => lane(shape).name))].join(", ") || "No overlays";
   });
   const redraw = () => ((drawn = null), update());
   review.watch("time", update);
@@ -82,7 +84,11 @@ function drawBox({ pen, width, height }, [x1, y1, x2, y2], text, colour) {
   const [left, top] = [Math.max(1, x1 * width), Math.max(1, y1 * height)];
   pen.beginPath();
   pen.roundRect(left, top, Math.min(width - 1, x2 * width) - left, Math.min(height - 1, y2 * height) - top, 3);
-  for (const [strokeStyle, lineWidth] of [[`${INK}80`, 4], [colour, 2]]) Object.assign(pen, { strokeStyle, lineWidth }).stroke();
+  for (const [strokeStyle, lineWidth] of [
+    [`${INK}80`, 4],
+    [colour, 2],
+  ])
+    Object.assign(pen, { strokeStyle, lineWidth }).stroke();
   const size = pen.measureText(text).width + 12;
   const [x, y] = [Math.min(left - 1, width - size), top < 18 ? top : top - 17];
   pen.beginPath();

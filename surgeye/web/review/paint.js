@@ -18,7 +18,8 @@ export function paintRuler(canvas, view) {
     const x = Math.round(view.x(time));
     Object.assign(pen, { fillStyle: TICK }).fillRect(x, height - 18, 1, 18);
     const text = clock(time);
-    if (x + 4 + pen.measureText(text).width < width) Object.assign(pen, { fillStyle: MUTED }).fillText(text, x + 4, height - 14);
+    if (x + 4 + pen.measureText(text).width < width)
+      Object.assign(pen, { fillStyle: MUTED }).fillText(text, x + 4, height - 14);
   }
 }
 
@@ -44,7 +45,9 @@ export function paintRows(canvas, view, rows, selection, dragged) {
     }
     for (const each of row.lanes) bars(each.corrected, "white", top + size - 1, 2.5);
     if (row.lanes.includes(selection?.lane)) {
-      const [left, right] = selection.episode.slice(0, 2).map((time) => Math.min(Math.max(view.x(time), -4), view.width + 4));
+      const [left, right] = selection.episode
+        .slice(0, 2)
+        .map((time) => Math.min(Math.max(view.x(time), -4), view.width + 4));
       Object.assign(pen, { strokeStyle: TEXT, lineWidth: 1.5 }).beginPath();
       pen.roundRect(left - 1, top - 1, Math.max(right - left, 1) + 2, size + 2, 3);
       pen.stroke();
@@ -76,7 +79,11 @@ function blocks(pen, view, lane, top, size) {
     Object.assign(pen, { fillStyle: lane.colour }).beginPath();
     pen.roundRect(left, top, Math.max(1, right - left - 1), size, 3);
     pen.fill();
-    Object.assign(pen, { fillStyle: INK }).fillText(shortened(pen, lane.name, right - left - 13), left + 6, top + size / 2 + 0.5);
+    Object.assign(pen, { fillStyle: INK }).fillText(
+      shortened(pen, lane.name, right - left - 13),
+      left + 6,
+      top + size / 2 + 0.5,
+    );
   }
 }
 

@@ -12,12 +12,19 @@ export function player(review) {
   const { width, height } = review.case;
   const [notice, stages, actions] = [h("p.chip.notice"), h(".corner.top"), h(".corner.bottom")];
   const { canvas, warning } = overlay(review);
-  const frame = h(".frame", { style: { "--aspect": width ? width / height : 16 / 9 }, onclick: () => review.play() }, footage(review, notice), canvas);
+  const frame = h(
+    ".frame",
+    { style: { "--aspect": width ? width / height : 16 / 9 }, onclick: () => review.play() },
+    footage(review, notice),
+    canvas,
+  );
   let captioned;
 
   review.watch("time layers evidence", () => {
     const stage = review.tasks.filter((task) => task.exclusive).flatMap(review.present);
-    const doing = review.layers.actions ? [...review.present(review.task("event")), ...review.present(review.task("triplet"))] : [];
+    const doing = review.layers.actions
+      ? [...review.present(review.task("event")), ...review.present(review.task("triplet"))]
+      : [];
     const seeing = review.task("detection") ?? review.tasks[0];
     const gap = seeing ? gapAt(seeing, review.time) : "unanalysed";
     const version = JSON.stringify([gap, [...stage, ...doing].map((lane) => lane.label)]);
@@ -34,8 +41,18 @@ export function player(review) {
 function controls(review, section) {
   const play = iconButton("play", "Play", () => review.play());
   const time = h("time.now");
-  const scrub = h("input.scrub", { type: "range", max: review.duration, step: "any", ariaLabel: "Position", oninput: () => review.seek(scrub.valueAsNumber) });
-  const speed = h("select", { ariaLabel: "Speed", onchange: () => review.play(review.playing, Number(speed.value)) }, SPEEDS.map((value) => h("option", { value }, `${value}×`)));
+  const scrub = h("input.scrub", {
+    type: "range",
+    max: review.duration,
+    step: "any",
+    ariaLabel: "Position",
+    oninput: () => review.seek(scrub.valueAsNumber),
+  });
+  const speed = h(
+    "select",
+    { ariaLabel: "Speed", onchange: () => review.play(review.playing, Number(speed.value)) },
+    SPEEDS.map((value) => h("option", { value }, `${value}×`)),
+  );
   const layers = Object.keys(review.layers).map((layer) => {
     const button = h("button", { onclick: () => review.toggleLayer(layer) }, name(layer));
     review.watch("layers", () => (button.ariaPressed = review.layers[layer]));

@@ -29,7 +29,12 @@ export function rowLabel({ task, lane, fold, more, height }, setFold) {
   if (lane) {
     const time = lane.episodes.length ? length(total(lane.episodes)) : "no episodes";
     const title = `${lane.name}: ${time}${lane.validated ? "" : ". Not validated on a held-out operation."}`;
-    return h(lane.episodes.length ? ".lane-name" : ".lane-name.unseen", { style, title }, swatch(lane.colour), h("span", lane.name));
+    return h(
+      lane.episodes.length ? ".lane-name" : ".lane-name.unseen",
+      { style, title },
+      swatch(lane.colour),
+      h("span", lane.name),
+    );
   }
   if (more) return h("button.lane-name.link", { style, onclick: () => setFold(task, "full") }, `${more} more`);
   if (task.exclusive) return h(".task-name", { style }, h("span", task.title));

@@ -58,7 +58,7 @@ export class Shapes {
 export function decodeMask({ size: [height, width], counts }) {
   const pixels = new Uint8Array(height * width);
   const runs = [];
-  for (let index = 0, position = 0; index < counts.length; ) {
+  for (let index = 0, position = 0; index < counts.length;) {
     // A run is five bits a character, with a sign, and from the fourth on it is a difference from the last but one.
     let [run, shift, code] = [0, 0, 0];
     do {

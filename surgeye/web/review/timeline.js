@@ -12,7 +12,13 @@ import { Viewport } from "./viewport.js";
 
 export function timeline(review) {
   const ruler = h("canvas.ruler");
-  const canvas = h("canvas.lanes", { tabIndex: 0, role: "slider", ariaLabel: "Timeline", ariaValueMin: 0, ariaValueMax: review.duration });
+  const canvas = h("canvas.lanes", {
+    tabIndex: 0,
+    role: "slider",
+    ariaLabel: "Timeline",
+    ariaValueMin: 0,
+    ariaValueMax: review.duration,
+  });
   const [names, playhead, tip, waiting] = [h(".names"), h("i.playhead"), h(".tip", { hidden: true }), h("p.waiting")];
   const scroller = h(".scroller", names, canvas, waiting);
   const folds = {};
@@ -38,10 +44,17 @@ export function timeline(review) {
   function arrange() {
     review.rows = state.rows = layOut(review.tasks, folds);
     const focused = [...names.children].indexOf(document.activeElement);
-    fill(names, state.rows.map((row) => rowLabel(row, (task, fold) => ((folds[task.task] = fold), arrange()))));
+    fill(
+      names,
+      state.rows.map((row) => rowLabel(row, (task, fold) => ((folds[task.task] = fold), arrange()))),
+    );
     names.children[focused]?.focus();
     canvas.style.height = `${state.rows.reduce((sum, row) => sum + row.height, 0)}px`;
-    fill(waiting, !state.rows.length && (isRunning(review.case) ? "Findings appear here as the analysis goes on." : "Nothing has been analysed."));
+    fill(
+      waiting,
+      !state.rows.length &&
+        (isRunning(review.case) ? "Findings appear here as the analysis goes on." : "Nothing has been analysed."),
+    );
     state.repaint();
   }
 

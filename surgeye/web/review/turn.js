@@ -28,8 +28,14 @@ export function turn(review, question, at) {
     },
     answer(answer) {
       const trace = h("a.trace-link", { href: `/traces/${answer.trace_id}` }, icon("trace"), "Trace");
-      const history = steps.children.length > 0 && h("details", h("summary", counted(steps.children.length, "step")), steps);
-      settle(answer.status, answerText(answer.answer), citations(review, answer.citations ?? []), h("footer", history, trace));
+      const history =
+        steps.children.length > 0 && h("details", h("summary", counted(steps.children.length, "step")), steps);
+      settle(
+        answer.status,
+        answerText(answer.answer),
+        citations(review, answer.citations ?? []),
+        h("footer", history, trace),
+      );
       if (answer.comparison) element.append(comparison(answer.comparison));
     },
     fail(message, retry) {
@@ -64,7 +70,13 @@ function citations(review, cited) {
   const chip = (each) =>
     h(
       ".cited",
-      h("button.citation", { title: `${name(each.label)}, from ${each.source}`, onclick: () => follow(each) }, swatch(lane(each)?.colour ?? "gray"), citationText(each, alike ? "" : lane(each)?.name), each.source.startsWith("correction:") && icon("edit")),
+      h(
+        "button.citation",
+        { title: `${name(each.label)}, from ${each.source}`, onclick: () => follow(each) },
+        swatch(lane(each)?.colour ?? "gray"),
+        citationText(each, alike ? "" : lane(each)?.name),
+        each.source.startsWith("correction:") && icon("edit"),
+      ),
       review.case.width && iconButton("clip", "Cut a clip of this", () => showClip(review, each.start, each.end)),
     );
   const shown = cited.length > CITATIONS_AT_FIRST + 1 ? CITATIONS_AT_FIRST : cited.length;

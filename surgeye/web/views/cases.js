@@ -25,12 +25,22 @@ export async function casesView({ signal }) {
     const words = search.value.toLowerCase().split(/\s+/);
     const text = (item) => `${item.name} ${name(item.procedure ?? "")} ${item.id} ${item.status}`.toLowerCase();
     const found = cases.filter((item) => words.every((word) => text(item).includes(word)));
-    place(list, found.slice(0, limit).map((item) => rowFor(item.id, { ...item, progress: 0, phases: phases.has(item.id) }, () => caseRow(item, phases.get(item.id), refresh), isRunning(item) && analysisMeter(item))));
-    place(pending, [...uploads].map((entry) => rowFor(entry, entry.error, () => uploadRow(entry), uploadMeter(entry))));
+    place(list, found.slice(0, limit).map(rowOfCase));
+    place(pending, [...uploads].map(rowOfUpload));
     count.textContent = cases.length || "";
     const more = h("button.more", { onclick: () => ((limit += PAGE), render()) }, "Show more");
     fill(rest, found.length > limit && more, !found.length && !uploads.size && nothing(cases.length));
     if (!cases.some((item) => item.id === "sample")) offer?.remove();
+  }
+
+  function rowOfCase(item) {
+    const state = { ...item, progress: 0, phases: phases.has(item.id) };
+    const build = () => caseRow(item, phases.get(item.id), refresh);
+    return rowFor(item.id, state, build, isRunning(item) && analysisMeter(item));
+  }
+
+  function rowOfUpload(entry) {
+    return rowFor(entry, entry.error, () => uploadRow(entry), uploadMeter(entry));
   }
 
   /** A row is rebuilt only when more than its progress changes, so that its buttons keep focus and clicks. */
@@ -57,7 +67,11 @@ export async function casesView({ signal }) {
   }
 
   let idle = 0;
-  poll(signal, () => 1, async () => (cases.some(isRunning) || ++idle % 10 === 0) && refresh());
+  poll(
+    signal,
+    () => 1,
+    async () => (cases.some(isRunning) || ++idle % 10 === 0) && refresh(),
+  );
   uploadEvents.addEventListener("change", render, { signal });
   uploadEvents.addEventListener("stored", () => attempt(refresh)(), { signal });
   setTitle("Cases");
@@ -85,7 +99,8 @@ const nothing = (searched) =>
 async function sampleOffer(sample, signal) {
   const { tasks, suggestions } = await api(casePath(sample.id, "/lanes"), { signal });
   const phases = tasks.find((task) => task.exclusive);
-  const ask = (question) => h("a.suggestion", { href: `/cases/sample?${new URLSearchParams({ ask: question })}` }, question);
+  const ask = (question) =>
+    h("a.suggestion", { href: `/cases/sample?${new URLSearchParams({ ask: question })}` }, question);
   return h(
     "section.sample",
     h("h2", "No recording at hand? Ask the sample case."),
@@ -98,15 +113,30 @@ async function sampleOffer(sample, signal) {
 function caseRow(item, phases, refresh) {
   const post = (action) => attempt(() => api(casePath(item.id, action), { method: "POST" }).then(refresh));
   const remove = () =>
-    confirm("Delete this case?", `“${item.name}” goes for good, with its footage, evidence, corrections and traces.`, "Delete", () =>
-      api(casePath(item.id), { method: "DELETE" }).then(refresh),
+    confirm(
+      "Delete this case?",
+      `“${item.name}” goes for good, with its footage, evidence, corrections and traces.`,
+      "Delete",
+      () => api(casePath(item.id), { method: "DELETE" }).then(refresh),
     );
-  const facts = [item.procedure && name(item.procedure), length(item.duration), !item.width && "No footage", date(item.created_at)];
+  const facts = [
+    item.procedure && name(item.procedure),
+    length(item.duration),
+    !item.width && "No footage",
+    date(item.created_at),
+  ];
   const failed = item.status === "failed";
   return h(
     "li.case",
-    h(".about", h("a.title", { href: `/cases/${encodeURIComponent(item.id)}` }, item.name), h("p", facts.filter(Boolean).join(" · "))),
-    h(".state", failed ? failure(item.error) : phases ? ribbon(phases, item.duration) : h("span.badge", icon("check"), "Ready")),
+    h(
+      ".about",
+      h("a.title", { href: `/cases/${encodeURIComponent(item.id)}` }, item.name),
+      h("p", facts.filter(Boolean).join(" · ")),
+    ),
+    h(
+      ".state",
+      failed ? failure(item.error) : phases ? ribbon(phases, item.duration) : h("span.badge", icon("check"), "Ready"),
+    ),
     h(
       ".actions",
       isRunning(item) && h("button.quiet", { onclick: post("/cancel") }, "Cancel"),
@@ -118,12 +148,17 @@ function caseRow(item, phases, refresh) {
 
 const failure = (text) => h("p.error", icon("alert"), h("span", text));
 
-const uploadMeter = ({ error, progress }) => !error && (progress < 1 ? meter("Uploading", progress) : meter("Checking the file"));
+const uploadMeter = ({ error, progress }) =>
+  !error && (progress < 1 ? meter("Uploading", progress) : meter("Checking the file"));
 
 const uploadRow = (entry) =>
   h(
     "li.case",
-    h(".about", h("span.title", entry.name), h("p", entry.error ? "Not stored" : "Keep this tab open until the upload ends")),
+    h(
+      ".about",
+      h("span.title", entry.name),
+      h("p", entry.error ? "Not stored" : "Keep this tab open until the upload ends"),
+    ),
     h(".state", { role: entry.error ? "alert" : null }, entry.error && failure(entry.error)),
     h(".actions", h("button.quiet", { onclick: entry.dismiss }, entry.error ? "Dismiss" : "Cancel")),
   );

@@ -37,7 +37,18 @@ function askHowToJoin(files, send) {
   const box = dialog(
     `Are these ${files.length} files one operation?`,
     h("p", "Parts of one recording are joined in this order."),
-    h("ol.parts", files.map((file) => h("li", file.name))),
-    h("footer", choice("button", "Separate cases", files.map((file) => [file])), choice("button.primary", "One recording", [files])),
+    h(
+      "ol.parts",
+      files.map((file) => h("li", file.name)),
+    ),
+    h(
+      "footer",
+      choice(
+        "button",
+        "Separate cases",
+        files.map((file) => [file]),
+      ),
+      choice("button.primary", "One recording", [files]),
+    ),
   );
 }

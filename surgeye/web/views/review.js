@@ -19,7 +19,11 @@ export async function reviewView({ id, query, signal }) {
   const review = new Review(item, evidence, signal);
   review.seek(query.has("t") ? Number(query.get("t")) || 0 : review.openingTime);
   history.replaceState(null, "", location.pathname + (query.has("t") ? `?t=${review.time}` : "")); // A reload asks nothing again.
-  poll(signal, () => 2, async () => isRunning(review.case) && review.refresh());
+  poll(
+    signal,
+    () => 2,
+    async () => isRunning(review.case) && review.refresh(),
+  );
   listenToKeys(review);
   setTitle(item.name);
   return h(".review", caseBar(review), player(review), timeline(review), await chat(review, query.get("ask")));
@@ -36,7 +40,11 @@ function caseBar(review) {
   review.watch("evidence", () => {
     const { status, error } = review.case;
     const [running, failed, count] = [isRunning(review.case), status === "failed", review.corrections.length];
-    fill(progress, running && analysisMeter(review.case), failed && h("p.error", { title: error }, icon("alert"), h("span", error)));
+    fill(
+      progress,
+      running && analysisMeter(review.case),
+      failed && h("p.error", { title: error }, icon("alert"), h("span", error)),
+    );
     [cancel.hidden, resume.hidden] = [!running, !failed];
     fill(corrections, icon("edit"), "Corrections", count > 0 && h("span.count", count));
   });
@@ -45,6 +53,13 @@ function caseBar(review) {
     h("h1", { title: item.name }, item.name),
     h("p.note.about-case", [item.procedure && name(item.procedure), length(item.duration)].filter(Boolean).join(" · ")),
     progress,
-    fill(control, cancel, resume, corrections, h("button.quiet", { onclick: () => showExports(review) }, icon("download"), "Export"), iconButton("keyboard", "Keyboard shortcuts", showKeys)),
+    fill(
+      control,
+      cancel,
+      resume,
+      corrections,
+      h("button.quiet", { onclick: () => showExports(review) }, icon("download"), "Export"),
+      iconButton("keyboard", "Keyboard shortcuts", showKeys),
+    ),
   );
 }

@@ -11,13 +11,19 @@ export async function traceView({ id, signal }) {
   const address = `/cases/${encodeURIComponent(item.id)}`;
   const sum = (key) => trace.steps.reduce((total, step) => total + (step[key] ?? 0), 0).toLocaleString("en");
   const count = (type) => trace.steps.filter((step) => step.type === type).length;
-  const json = () => save(new Blob([JSON.stringify(trace, null, 2)], { type: "application/json" }), `surgeye-trace-${trace.id}.json`);
+  const json = () =>
+    save(new Blob([JSON.stringify(trace, null, 2)], { type: "application/json" }), `surgeye-trace-${trace.id}.json`);
   setTitle("Trace");
   return h(
     ".page.narrow",
     h("a.crumb", { href: address }, icon("back"), h("span", item.name)),
     h("header.heading", h("h1", trace.question), h("button", { onclick: json }, icon("download"), "JSON")),
-    h(`.reply.${trace.status}`, outcome(trace.status), h("p.text", trace.answer.answer), citations(trace.answer.citations, address)),
+    h(
+      `.reply.${trace.status}`,
+      outcome(trace.status),
+      h("p.text", trace.answer.answer),
+      citations(trace.answer.citations, address),
+    ),
     facts({
       Time: elapsed(trace.seconds),
       "Model calls": count("model"),
@@ -26,16 +32,27 @@ export async function traceView({ id, signal }) {
       Now: trace.at == null ? "The end" : clock(trace.at),
       Asked: date(trace.created_at),
     }),
-    h("ol.steps", trace.steps.map((step) => stepCard(step, trace.seconds, address))),
+    h(
+      "ol.steps",
+      trace.steps.map((step) => stepCard(step, trace.seconds, address)),
+    ),
   );
 }
 
 const facts = (entries) =>
-  h("dl.facts", Object.entries(entries).map(([term, value]) => h("div", h("dt", term), h("dd", String(value)))));
+  h(
+    "dl.facts",
+    Object.entries(entries).map(([term, value]) => h("div", h("dt", term), h("dd", String(value)))),
+  );
 
-const citations = (cited, address) =>
-  Boolean(cited?.length) &&
-  h(".citations", cited.map((each) => h("a.citation", { href: `${address}?t=${each.start}`, title: each.source }, citationText(each))));
+function citations(cited = [], address) {
+  const link = (each) =>
+    h("a.citation", { href: `${address}?t=${each.start}`, title: each.source }, citationText(each));
+  const list = h(".citations", cited.map(link));
+  return cited.length > 4
+    ? h("details", h("summary", counted(cited.length, "citation")), list)
+    : cited.length > 0 && list;
+}
 
 function stepCard(step, whole, address) {
   const [title, note, ...body] = (DETAILS[step.type] ?? DETAILS.other)(step, address);
@@ -64,18 +81,32 @@ const DETAILS = {
     SERVED[step.served],
     part("Arguments", h("pre", callText(step))),
     step.error && part("Error", h("p.error", step.error)),
-    step.result && part("Observation", h("p.text", [step.result.text, ...step.result.caveats].join(" ")), citations(step.result.citations, address)),
-    step.result && part("Value", step.result.status === "answered" ? h("code", `${JSON.stringify(step.result.value)} ${step.result.unit ?? ""}`) : outcome(step.result.status)),
+    step.result &&
+      part(
+        "Observation",
+        h("p.text", [step.result.text, ...step.result.caveats].join(" ")),
+        citations(step.result.citations, address),
+      ),
+    step.result &&
+      part(
+        "Value",
+        step.result.status === "answered"
+          ? h("code", `${JSON.stringify(step.result.value)} ${step.result.unit ?? ""}`)
+          : outcome(step.result.status),
+      ),
   ],
   verify: (step) => ["Verifier", step.passed ? "Passed" : "Rejected", part("Verdict", h("p", step.reason))],
   other: (step) => [name(step.type), null, part("Reason", h("p", step.reason))],
 };
 
-const tokens = (all = 0, cached = 0) => counted(all, "token") + (cached ? `, ${cached.toLocaleString("en")} of them cached` : "");
+const tokens = (all = 0, cached = 0) =>
+  counted(all, "token") + (cached ? `, ${cached.toLocaleString("en")} of them cached` : "");
 
 function prompt(sent) {
   if (!Array.isArray(sent)) return h("pre", pretty(sent ?? "None was recorded."));
-  return sent.map(({ role, content, tool_calls: calls }) => h("pre", h("b", `${role}\n`), pretty(content || calls || "")));
+  return sent.map(({ role, content, tool_calls: calls }) =>
+    h("pre", h("b", `${role}\n`), pretty(content || calls || "")),
+  );
 }
 
 function pretty(value) {

@@ -24,13 +24,25 @@ export async function tracesView({ query, signal }) {
   await load();
   setTitle("Traces");
   const filter = (value) =>
-    h("a", { href: value ? `/traces?status=${value}` : "/traces", ariaCurrent: value === status ? "true" : null }, name(value ?? "all"));
+    h(
+      "a",
+      { href: value ? `/traces?status=${value}` : "/traces", ariaCurrent: value === status ? "true" : null },
+      name(value ?? "all"),
+    );
   const none = status
     ? emptyState("trace", `No ${status} questions`, "Choose another status to see the rest.")
-    : emptyState("trace", "No questions yet", "Each question leaves a trace of every model call and skill call behind its answer.");
+    : emptyState(
+        "trace",
+        "No questions yet",
+        "Each question leaves a trace of every model call and skill call behind its answer.",
+      );
   return h(
     ".page",
-    h("header.heading", h("h1", "Traces"), h("nav.segments", { ariaLabel: "Status" }, [null, ...Object.keys(OUTCOMES)].map(filter))),
+    h(
+      "header.heading",
+      h("h1", "Traces"),
+      h("nav.segments", { ariaLabel: "Status" }, [null, ...Object.keys(OUTCOMES)].map(filter)),
+    ),
     list.children.length ? list : none,
     more,
   );

@@ -1,12 +1,15 @@
 import json
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from agent.engines.base import Reply
+from agent.toolbox import Toolbox
 from memory_store.sample import add_sample_case
 from perception import masks
 from surgeye.service import Service
@@ -37,6 +40,17 @@ def scripted(make_service, perceiver):
     yield make
     for service in services:
         service.close()
+
+
+@contextmanager
+def working(service):
+    """DBOS will not start in a thread with an event loop, which Playwright keeps in this one."""
+    with ThreadPoolExecutor(1) as thread:
+        worker = thread.submit(Worker(service).__enter__).result()
+        try:
+            yield
+        finally:
+            thread.submit(worker.__exit__).result()
 
 
 def button(page, name):
@@ -70,7 +84,7 @@ def test_upload_ask_follow_correct_trace_and_export(visit, scripted, operation, 
     if key:
         page.get_by_label("API key").fill(key)
         page.keyboard.press("Enter")
-    with Worker(service):
+    with working(service):
         page.locator("input[type=file]").set_input_files(operation)
         page.locator(".case .ribbon").wait_for()
     page.get_by_role("link", name="operation.mp4").click()
@@ -137,21 +151,14 @@ def test_uploads_can_fail_be_joined_cancelled_found_and_deleted(visit, scripted,
     assert service.cases() == []
 
 
-def test_the_first_visit_offers_the_sample_and_steps_stream_in(visit, scripted):
-    engine, release = ScriptedEngine({}), threading.Event()
-
-    def reply(request):
-        if not request.exchanges:
-            return Reply(problem="Not a plan.")
-        release.wait(60)
-        return ScriptedEngine({request.reading.question: "duration()"}).reply(request)
-
-    engine.reply = reply
-    service = scripted(engine)
+def test_the_first_visit_offers_the_sample_and_steps_stream_in(visit, scripted, monkeypatch):
+    release, run = threading.Event(), Toolbox.run
+    monkeypatch.setattr(Toolbox, "run", lambda *arguments: release.wait(60) and run(*arguments))
+    service = scripted()
     add_sample_case(service.store)
     page = visit(service)
     page.locator(".sample .suggestion").first.click()
-    expect(page.locator(".reply.pending")).to_contain_text("Rejected: Not a plan.")
+    expect(page.locator(".reply.pending")).to_contain_text("Asked the language model")
     release.set()
     page.get_by_role("link", name="Trace", exact=True).wait_for()
 
