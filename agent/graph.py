@@ -20,7 +20,9 @@ from agent.engines.base import Engine, Exchange, Reply, Request
 from agent.reading import read
 from agent.toolbox import Toolbox
 from agent.trace import Tracer
-from agent.verify import Objection, check_answer, check_plan, states
+from agent.verify.answer import check_answer, states
+from agent.verify.objection import Objection
+from agent.verify.plan import check_plan
 from skills.observation import Observation
 
 MAX_STEPS = 8

@@ -59,6 +59,15 @@ class Reading:
         return [mention for mention in self.mentions if mention.type in types]
 
     @property
+    def negated(self) -> Mention | None:
+        """The label that a "not" or "no" is closest to."""
+        negations = self.of("negation")
+        if not negations:
+            return None
+        at = negations[0].start
+        return min(self.of("label", "kind"), key=lambda m: max(m.start - at, at - m.start - len(m.text)), default=None)
+
+    @property
     def to_account_for(self) -> list[Mention]:
         """What a plan must use. "Now" is where every skill stops anyway, and "at the end" may be only an aside."""
         found = self.of("label", "time", "number")

@@ -26,6 +26,13 @@ def test_a_result_feeds_the_next_call_and_the_trace_has_both(store):
         ("Any hook in preparation?", 'exists("hook")', 'exists("hook", during="preparation")', False),
         ("Any hook at 0:05?", 'exists("hook")', 'exists("hook", at="0:05")', False),
         ("How long with no hook?", 'duration("hook")', 'duration(without="hook")', 200),
+        ("When did they wrap up preparation?", 'first("preparation")', 'last("preparation")', 60),
+        (
+            "Time from Calot to clipping?",
+            'duration("calot", "clipping")',
+            'difference(first("calot"), first("clipping"))',
+            240,
+        ),
         ("Is the hook in view now?", 'exists("hook")', 'exists("hook", at="now")', False),
     ],
 )

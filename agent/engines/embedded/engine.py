@@ -123,6 +123,8 @@ def _is_viable(reading: Reading, plan: str) -> bool:
         return True
     if reading.of("nearness") and "(" in plan and "near(" not in plan:
         return False
+    if reading.negated and re.search(f"(?<!without=){re.escape(notation.quote(reading.negated.text)[:-1])}", plan):
+        return False
     needed = [notation.quote(mention.text) for mention in reading.to_account_for]
     needed += ["without="] if reading.of("negation") else []
     return not notation.is_whole(plan) or all(phrase in plan for phrase in needed)

@@ -1,60 +1,20 @@
-"""The verifier: do the calls measure what the question names, and does the answer say what they found?"""
+"""Holds a worded answer to the skills' results."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from agent.engines.base import Call
 from agent.reading import Mention, Reading, read
-from skills.lexicon import Lexicon
+from agent.verify.objection import Objection, arguments_of, lacks, quoted
 from skills.observation import Observation
-from skills.phrasing import listed, spoken
+from skills.phrasing import spoken
 from skills.times import amount
 from skills.words import stem, words
 
 _MARKUP = re.compile(r"</?(?:tool_call|tool_response|think|function)|^\s*[{\[]")
 _SAYS_UNKNOWN = re.compile(r"unavailable|not available|cannot|can't|unable|no label|no evidence|not (?:be )?analy|\?")
-_ABOUT_NOW = ("stage", "current_state", "recent_context")
 _RANGE = re.compile(r" to | until |(?<=\d) and (?=\d+:)| ?[-\u2013] ?(?=\d)")
 _COUNTS = "zero one|once two|twice three four five six seven eight nine ten".split()
-
-
-@dataclass(frozen=True)
-class Objection:
-    reason: str
-    instead: Observation | None = None
-    """Set where trying again cannot help, because the evidence lacks what was asked about."""
-
-
-def arguments_of(calls: Sequence[Call]) -> Iterator[str]:
-    for call in calls:
-        for name, value in call.arguments.items():
-            if name != "what":
-                yield from (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
-
-
-def check_plan(reading: Reading, calls: Sequence[Call]) -> Objection | None:
-    """For a plan in the question's own words: it must account for everything that the question names."""
-    if calls[-1].skill == "decline":
-        named = reading.of("label") and not reading.of("unknown", "missing")
-        return (
-            Objection("The question is about labels that the evidence has.") if named and _is_factual(calls) else None
-        )
-    used = set(arguments_of(calls))
-    if lacking := [mention.text for mention in reading.of("missing", "unknown")]:
-        return _lacks(reading.lexicon, lacking)
-    unused = [mention.text for mention in reading.to_account_for if mention.text not in used]
-    if calls[-1].skill not in _ABOUT_NOW:
-        unused += [mention.text for mention in reading.mentions if mention.is_now and mention.text not in used]
-    if reading.of("negation") and not any(call.arguments.get("without") for call in calls):
-        unused.append(reading.of("negation")[0].text)
-    if reading.of("nearness") and not any(call.arguments.get("what") == "near" for call in calls):
-        unused.append(reading.of("nearness")[0].text)
-    if unused:
-        return Objection(f"The plan leaves out {_quoted(unused)}.")
-    if len({repr(call) for call in calls}) < len(calls):
-        return Objection("The plan compares a thing with itself.")
-    return None
 
 
 def check_answer(
@@ -68,19 +28,19 @@ def check_answer(
         return None  # The skill's own words are given, so the model's cannot turn "unknown" into "no".
     asked_for = {term.name for phrase in arguments_of(calls) for term in lexicon.match(phrase).terms}
     if swapped := [m.text for m in reading.of("missing") if m.terms[0].name not in asked_for]:
-        return _lacks(lexicon, swapped)
+        return lacks(lexicon, swapped)
     said = read(text, lexicon)
     observed = [read(result.statement, lexicon) for result in results]
     values = [float(result.value) for result in results if result.unit and isinstance(result.value, int | float)]
     figures = values + [figure for source in (*observed, reading) for m in source.mentions for figure, _ in _figures(m)]
     if wrong := [m.text for m in said.of("time", "number") if not _agrees(m, figures)]:
-        return Objection(f"No result gives {_quoted(wrong)}. Quote figures as the results give them.")
+        return Objection(f"No result gives {quoted(wrong)}. Quote figures as the results give them.")
     known = {term.name for source in (*observed, reading) for mention in source.mentions for term in mention.terms}
     known |= asked_for | {part for result in results for c in result.citations for part in c.label.split(",")}
     if invented := [
         m.text for m in said.of("label", "missing", "unknown") if m.terms and not known & {t.name for t in m.terms}
     ]:
-        return Objection(f"No result mentions {_quoted(invented)}.")
+        return Objection(f"No result mentions {quoted(invented)}.")
     if not states(basis, said):
         return Objection(f"The answer must state this result, and start with Yes or No if it is one: {basis.text}")
     return None
@@ -104,15 +64,6 @@ def states(result: Observation, said: Reading) -> bool:
     return all(label in named or set(map(stem, words(spoken(label)))) <= stems for label in labels)
 
 
-def _lacks(lexicon: Lexicon, phrases: Sequence[str]) -> Objection:
-    instead = Observation(lexicon.lacking(phrases[:4]), status="unavailable")
-    return Objection(f"The question is about {_quoted(phrases)}, which the evidence lacks.", instead)
-
-
-def _is_factual(calls: Sequence[Call]) -> bool:
-    return calls[-1].arguments["what"] == "not_in_video"
-
-
 def _figures(mention: Mention) -> Iterator[tuple[float, float]]:
     """Each number, or time in seconds, with how far from it the true value may be after rounding."""
     for part in _RANGE.split(mention.text):
@@ -124,7 +75,3 @@ def _figures(mention: Mention) -> Iterator[tuple[float, float]]:
 
 def _agrees(mention: Mention, figures: Sequence[float]) -> bool:
     return all(any(abs(value - figure) <= slack for figure in figures) for value, slack in _figures(mention))
-
-
-def _quoted(phrases: Sequence[str]) -> str:
-    return listed([f"\u201c{phrase}\u201d" for phrase in phrases], limit=4)

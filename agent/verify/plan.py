@@ -1,0 +1,56 @@
+"""Holds a plan to its question."""
+
+import re
+from collections.abc import Sequence
+
+from agent.engines.base import Call
+from agent.reading import Reading
+from agent.verify.objection import Objection, arguments_of, lacks, quoted
+from perception.evidence import PHASE
+
+_EDGES = {
+    "first": re.compile(r"\b(?:first|start|beg[iau]n|onset|earliest|introduc|kick|enter|initial)", re.IGNORECASE),
+    "last": re.compile(
+        r"\b(?:last|end(?:s|ed)?\b|finish|final|latest|wrap|complet|conclu|stop|done|leave)", re.IGNORECASE
+    ),
+}
+_ABOUT_NOW = ("stage", "current_state", "recent_context")
+
+
+def check_plan(reading: Reading, calls: Sequence[Call]) -> Objection | None:
+    """For a plan in the question's own words: it must account for everything that the question names."""
+    if calls[-1].skill == "decline":
+        named = reading.of("label") and not reading.of("unknown", "missing")
+        return (
+            Objection("The question is about labels that the evidence has.") if named and _is_factual(calls) else None
+        )
+    used = set(arguments_of(calls))
+    if lacking := [mention.text for mention in reading.of("missing", "unknown")]:
+        return lacks(reading.lexicon, lacking)
+    unused = [mention.text for mention in reading.to_account_for if mention.text not in used]
+    if calls[-1].skill not in _ABOUT_NOW:
+        unused += [mention.text for mention in reading.mentions if mention.is_now and mention.text not in used]
+    if reading.of("negation") and not any(call.arguments.get("without") for call in calls):
+        unused.append(reading.of("negation")[0].text)
+    if reading.of("nearness") and not any(call.arguments.get("what") == "near" for call in calls):
+        unused.append(reading.of("nearness")[0].text)
+    if unused:
+        return Objection(f"The plan leaves out {quoted(unused)}.")
+    if (what := calls[-1].arguments.get("what")) in _EDGES and len(calls) == 1 and not reading.of("time"):
+        asked = {edge for edge, cue in _EDGES.items() if cue.search(reading.question)}
+        if asked and what not in asked:
+            return Objection("The plan gives a start where the question asks for an end, or the reverse.")
+    if any(_has_two_phases(reading, call) for call in calls if call.skill == "measure"):
+        return Objection("The plan looks for two phases at once.")
+    if len({repr(call) for call in calls}) < len(calls):
+        return Objection("The plan compares a thing with itself.")
+    return None
+
+
+def _has_two_phases(reading: Reading, call: Call) -> bool:
+    used = {*call.arguments.get("of", ()), call.arguments.get("during")}
+    return sum(m.text in used and [term.task for term in m.terms] == [PHASE] for m in reading.of("label")) > 1
+
+
+def _is_factual(calls: Sequence[Call]) -> bool:
+    return calls[-1].arguments["what"] == "not_in_video"
