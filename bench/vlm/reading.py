@@ -18,7 +18,7 @@ _COUNTS = "zero one two three four five six seven eight nine ten".split()
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.lower())
+    return re.findall(r"[^\W_]+", text.lower().replace("centre", "center"))  # A spelling is not a synonym.
 
 
 def mentions(text: str, terms: Iterable[str]) -> Iterator[str]:
@@ -33,10 +33,13 @@ def first_term(text: str, terms: Iterable[str]) -> str | None:
 
 
 def option(text: str, options: Sequence[str]) -> str | None:
-    """By its letter, or else by its words."""
+    """By its letter, or else by its words. A letter that is followed by another option's words chooses neither."""
     by_letter = dict(zip(ascii_uppercase, options, strict=False))
-    letters = (by_letter[letter] for letter in _LETTER.findall(text) if letter in by_letter)
-    return next(letters, None) or first_term(text, options)
+    for found in _LETTER.finditer(text):
+        if chosen := by_letter.get(found[1]):
+            beside = re.split(r"[.\n]", text[found.end() :])[0]
+            return chosen if first_term(beside, options) in (chosen, None) else None
+    return first_term(text, options)
 
 
 def box(text: str, size: tuple[int, int]) -> Box | None:

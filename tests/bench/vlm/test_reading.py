@@ -16,6 +16,7 @@ PARTS = [["grasper", "clip applier"], ["retracting", "clipping"], ["gallbladder"
         ("Answer: B\nBecause of the hook.", "gallbladder dissection"),
         ("A hook is in view", "hook"),
         ("It is Gallbladder Dissection, with a hook", "gallbladder dissection"),
+        ("A. hook", None),
         ("F.", None),
         ("The hooks are unhooked", None),
         ("", None),
@@ -39,6 +40,10 @@ def test_option(text, expected):
 )
 def test_a_box_in_any_usual_notation(text):
     assert reading.box(text, (200, 100)) == pytest.approx((0.1, 0.1, 0.5, 0.5))
+
+
+def test_either_spelling_of_centre():
+    assert reading.first_term("In the center.", ["top", "centre"]) == "centre"
 
 
 def test_three_numbers_are_no_box():
