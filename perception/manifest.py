@@ -74,6 +74,8 @@ class Pathway(Spec):
     width: int = Field(gt=0)
     smoothing: float = 0.0
     """The standard deviation, in seconds, of the window over which scores are averaged."""
+    sure: float = 0.0
+    """The score that one frame of a brief episode must reach."""
     phase_model: PhaseModel | None = None
     datasets: list[str] = []
     operations: list[str] = []

@@ -10,6 +10,8 @@ from perception.evidence import Finding
 from perception.manifest import Pathway
 from perception.spans import EPSILON
 
+_LASTING = 4.0  # seconds
+
 
 @dataclass(frozen=True, slots=True)
 class Series:
@@ -44,12 +46,18 @@ def smooth(series: Series, seconds: float) -> NDArray[np.float64]:
 
 
 def present(pathway: Pathway, series: Series) -> NDArray[np.bool_]:
-    """Samples x labels. A stretch above a label's threshold counts only if it somewhere reaches its `confirm`."""
+    """Samples x labels. A stretch above a label's threshold counts only if it somewhere reaches its `confirm`.
+
+    Most false alarms are brief. So a stretch that does not also reach it under a wider window needs one frame that
+    is `sure`. A still has no surroundings to doubt it, and never does.
+    """
     scores = smooth(series, pathway.smoothing)
+    lasting = smooth(series, _LASTING) if pathway.sure else scores
     flags = (scores >= [label.threshold for label in pathway.labels]) & (scores > 0)
     for column, label in enumerate(pathway.labels):
         for first, last in series.runs(flags[:, column]):
-            flags[first:last, column] = scores[first:last, column].max() >= label.confirm
+            frame, near, wide = (each[first:last, column].max() for each in (series.scores, scores, lasting))
+            flags[first:last, column] = near >= label.confirm and (wide >= label.confirm or frame >= pathway.sure)
     return flags
 
 

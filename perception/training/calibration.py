@@ -35,7 +35,7 @@ _OWN_THRESHOLD = 40
 
 
 def calibrate(examples: Examples, settings: Calibration, outputs: Sequence[TaskOutput], corpus: Corpus) -> Pathway:
-    pathway = examples.pathway.model_copy(update={"smoothing": settings.smoothing})
+    pathway = examples.pathway.model_copy(update={"smoothing": settings.smoothing, "sure": settings.sure})
     if pathway.decoder == "masks":
         labels = _mask_labels(pathway, examples.val, outputs)
     elif pathway.decoder == "phases":

@@ -29,6 +29,8 @@ class Calibration(Spec):
     smoothing: float = Field(0.0, ge=0)
     confirm: float = Field(0.0, ge=0, lt=1)
     """How far from its threshold towards 1 an episode's best score must get."""
+    sure: float = Field(0.0, ge=0, le=1)
+    """The score that one frame of a brief episode must reach."""
     any_procedure: tuple[str, ...] = ()
     """Labels that hold for every procedure. The others hold for those that they were trained on."""
 

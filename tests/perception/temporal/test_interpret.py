@@ -37,7 +37,7 @@ MANIFEST = Manifest(
     procedure=None,
     backbone=BackboneSpec(model="", weights=None, size=(16, 16), branch_at=0),
     pathways={
-        "detection": pathway("detection", "boxes", "grasper", "hook", smoothing=1.0),
+        "detection": pathway("detection", "boxes", "grasper", "hook", smoothing=1.0, sure=0.97),
         "event": pathway("event", "labels", "clipping", smoothing=1.0),
         "bleeding": pathway("event", "labels", "bleeding"),
         "phase": _phase.model_copy(update={"phase_model": _model}),
@@ -67,6 +67,11 @@ def test_an_episode_that_never_convinces_is_dropped():
     assert found("event", timed([[0.6, 0]] * 20)) == []
 
 
+@pytest.mark.parametrize(("scores", "episodes"), [([0.9], 0), ([0.99], 1), ([0.9] * 4, 1)])
+def test_a_brief_episode_needs_a_sure_frame(scores, episodes):
+    assert len(found("detection", timed(([score, 0] for score in [0] * 5 + scores + [0] * 5), 4))) == episodes
+
+
 def test_a_still_is_judged_by_its_own_score_and_added_labels_keep_their_columns():
     assert found("event", timed([[0.1, 0.9]])) == [("bleeding", 0, 1)]
 
@@ -94,7 +99,7 @@ def test_findings_lie_in_what_was_seen_whatever_the_order(scores, step):
 
 def grasper(*lefts, weak=()):
     boxes = [Candidate("grasper", 0.9, (left, 0.4, left + 0.15, 0.55)) for left in lefts]
-    return TaskOutput([0.95 if lefts else 0.0, 0.0], [*boxes, *weak])
+    return TaskOutput([0.99 if lefts else 0.0, 0.0], [*boxes, *weak])
 
 
 def test_a_moving_instrument_keeps_its_track_from_its_first_frame():
