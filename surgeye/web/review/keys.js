@@ -28,8 +28,9 @@ const CAPS = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑"
 
 export function listenToKeys(review) {
   const press = (event) => {
+    if (document.querySelector("dialog[open]")) return;
     const owned = event.target.closest(
-      `textarea, select, dialog, input:not(.scrub)${event.key === " " ? ", button, summary" : ""}`,
+      `textarea, select, input:not(.scrub)${event.key === " " ? ", button, summary" : ""}`,
     );
     if (owned || event.metaKey || (event.ctrlKey && !event.getModifierState("AltGraph")) || !ACTIONS[event.key]) return;
     if (event.altKey && event.key.length > 1) return; // The browser's back and forward.

@@ -86,14 +86,14 @@ def test_upload_ask_follow_correct_trace_and_export(visit, scripted, operation, 
         page.keyboard.press("Enter")
     with working(service):
         page.locator("input[type=file]").set_input_files(operation)
-        page.locator(".case .ribbon").wait_for()
+        page.locator(".case .ribbon").wait_for(timeout=240_000)  # The first analysis imports torch.
     page.get_by_role("link", name="operation.mp4").click()
 
     reply = ask(page, START)
     expect(reply).to_contain_text("started at 00:50")
     reply.locator(".citation").click()
     page.wait_for_function("() => Math.abs(document.querySelector('video')?.currentTime - 50) < 0.1")
-    expect(page.locator(".corner.top")).to_have_text("Clipping and cutting")
+    expect(page.locator(".corner.top")).to_have_text("Clipping and cutting", use_inner_text=True)
 
     page.mouse.move(*on_timeline(page, 0.5))
     page.mouse.down()
