@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, null, select
+from sqlalchemy import Connection, null, select
 
 from memory_store import tables
 from memory_store.timeline import Lane
@@ -40,12 +40,12 @@ def sum_areas(connection: Connection, lane: Lane, within: Spans) -> float:
 
 def _rows(
     connection: Connection, lane: Lane, within: Spans, columns: Sequence[Any]
-) -> Iterator[tuple[Spans, Sequence[Row[Any]]]]:
+) -> Iterator[tuple[Spans, Sequence[Any]]]:
     """For each source, the time that it decides, and (start, end, *columns) of at least the samples in it."""
     for verdict in lane.verdicts:
         wanted = verdict.present & within
         own = _c.source_id == verdict.source.id, _c.task == lane.task, _c.label == lane.label
-        rows: list[Row[Any]] = []
+        rows: list[Any] = []
         done = -1.0
         for start, end in wanted if len(wanted) <= _SEPARATE_QUERIES else [(wanted.start, wanted.end)]:
             # A sample that starts before the window can still reach into it.

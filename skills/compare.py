@@ -30,7 +30,7 @@ def compare(
     units = {first.unit, second.unit} - {None}
     if len(units) > 1:
         raise UnclearError(f"I cannot compare {first.unit} with {second.unit}. Which two things do you mean?")
-    unit = next(iter(units), "count")
+    unit = first.unit or second.unit or "count"
     x, y = float(first.value), float(second.value)  # type: ignore[arg-type]
     gap = length(abs(x - y)) if unit == "seconds" else f"{number(abs(x - y))}{' points' * (unit == 'percent')}"
     words = ("earlier", "later") if first.moment is not None or second.moment is not None else ("less", "more")

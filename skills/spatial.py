@@ -7,7 +7,7 @@ from math import ceil
 from typing import Literal
 
 from perception.evidence import DETECTION, SEGMENTATION, Shape
-from perception.spans import Spans
+from perception.spans import Span, Spans
 from perception.vocabulary import phrases
 from skills import geometry
 from skills.caveats import caveats, require_coverage
@@ -84,7 +84,7 @@ def _position(found: Selection, what: str) -> Observation:
 
 def _near(found: Selection) -> Observation:
     first, second = found.terms
-    checked = []
+    checked: list[Span] = []
     for chunk in _chunks(found.present):
         others: dict[int, list[Shape]] = defaultdict(list)
         for shape in _shapes(found, second, chunk):
