@@ -46,7 +46,8 @@ class VlmSystem:
         if posed.at is not None and not posed.window:
             opening = shown(recording, [posed.at])
         else:
-            opening = shown(recording, spread(*posed.window or (0, recording.duration), self._frames))
+            start, end = posed.window or (0, recording.duration)
+            opening = shown(recording, spread(start, end, self._frames))
         if posed.suite == tasks.SUITE:  # Its questions are about one picture, even where that comes from a video.
             frame = next(part for part in opening if isinstance(part, Image))
             opening, form = [frame], _arena_form(posed, frame.size)

@@ -48,10 +48,10 @@ def classification(rows: Sequence[tuple[str, str | None]]) -> Metrics:
     """Recall, precision and Jaccard are means over the classes that occur."""
     truth, found = [true for true, _ in rows], [said or "" for _, said in rows]
     scorers = {"recall": recall_score, "precision": precision_score, "jaccard": jaccard_score}
-    return {"accuracy": accuracy(rows)} | {
-        name: float(scorer(truth, found, labels=sorted(set(truth)), average="macro", zero_division=0))
-        for name, scorer in scorers.items()
-    }
+    scores: Metrics = {"accuracy": accuracy(rows)}
+    for name, scorer in scorers.items():
+        scores[name] = float(scorer(truth, found, labels=sorted(set(truth)), average="macro", zero_division=0))
+    return scores
 
 
 def accuracy(rows: Sequence[tuple[object, object]]) -> float:

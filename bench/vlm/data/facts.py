@@ -69,7 +69,7 @@ def _instruments(scene: Scene) -> Iterator[Fact]:
 def _tissues(scene: Scene) -> Iterator[Fact]:
     areas: Counter[str] = Counter()
     for region in scene.tissues:
-        areas.update({region.name: region.area})  # type: ignore[dict-item]
+        areas.update({region.name: region.area})
     if not areas:
         return
     names = tuple(name for name, _ in areas.most_common())

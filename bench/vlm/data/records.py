@@ -40,7 +40,7 @@ class Record(BaseModel):
 
     @classmethod
     def of(cls, turns: Sequence[Turn], sample: Sample, image: str) -> Self:
-        messages = []
+        messages: list[Message] = []
         for turn in turns:
             opening = [] if messages else [Part(type="image")]
             question = turn.question if messages else prompts.context(sample.procedure) + turn.question

@@ -64,7 +64,8 @@ def _as_text(text: str, processor: Any) -> str:
 
 def _remember_last_images(model: Any) -> None:
     """Questions about one frame come in a row, and on a CPU its features cost more than the answer."""
-    encode, last = model.get_image_features, {}
+    encode = model.get_image_features
+    last: dict[str, Any] = {}
 
     def get_image_features(pixel_values: Any, *args: Any, **kwargs: Any) -> Any:
         if not (last and pixel_values.equal(last["pixels"])):
