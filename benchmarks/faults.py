@@ -160,7 +160,7 @@ def kills(options):
                 server.ready()
                 client.submit(send, next(waiting))
                 time.sleep(chance.uniform(0, 2.5) ** 2)
-                moments["analysing" if rig.counts()["analyzing"] else "receiving or idle"] += 1
+                moments["analysing" if rig.counts()["analyzing"] else "receiving, queued or idle"] += 1
             server.kill()
             server.start()
         server.ready()
@@ -208,7 +208,7 @@ def clients(options):
         server = rig.start("serve").ready()
         ready = [upload(server, rig.operation(number))["id"] for number in range(4)]
         rig.settle()
-        busy = [upload(server, path)["id"] for path in [rig.operation(number, 600) for number in range(4, 8)]]
+        busy = [upload(server, path)["id"] for path in [rig.operation(number, 300) for number in range(4, 8)]]
 
         def ask(case_id):
             question = chance.choice(["Was there a grasper?", "Was there any bleeding?", "Was there a hook at 0:30?"])

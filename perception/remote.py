@@ -75,7 +75,13 @@ class RemotePerceiver:
     def send(self, method: str, path: str, **options: Any) -> httpx2.Response:
         """A request that reached the server and was let in."""
         try:
-            response = self._client.request(method, path, **options)
+            try:
+                response = self._client.request(method, path, **options)
+            except (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError):
+                # A server may close an idle connection just as it is reused. It keeps nothing, so asking again is safe.
+                if not isinstance(options.get("content", b""), bytes):  # A stream cannot be sent twice.
+                    raise
+                response = self._client.request(method, path, **options)
         except httpx2.TransportError as error:
             raise BackendError(f"{self._where} is unreachable: {error or type(error).__name__}") from error
         if response.status_code in (401, 403):

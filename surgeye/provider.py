@@ -10,6 +10,7 @@ from surgeye.analysis import Analysis, ModelError, Progress
 from surgeye.jobs import Jobs
 
 POLL_SECONDS = 0.2
+_LONGEST_PAUSE = 2.0
 
 
 class CaseEvidence:
@@ -32,7 +33,7 @@ class CaseEvidence:
         needs = self._analysis.needs(tasks, start, end)
         if not self._analysis.lacks(needs):
             return "memory"
-        request = None
+        request, pause = None, POLL_SECONDS
         with suppress(ModelError):  # The span is recorded as failed, which the answer will say.
             while self._analysis.lacks(needs):
                 if self._job_is_running() and not self._wait:
@@ -43,7 +44,8 @@ class CaseEvidence:
                         break
                 elif self._analysis.try_fill(needs, self._progress):
                     break
-                time.sleep(POLL_SECONDS)
+                time.sleep(pause)
+                pause = min(1.5 * pause, _LONGEST_PAUSE)  # Many waiting questions must not slow the work down.
         return "perception"
 
     def _job_is_running(self) -> bool:

@@ -1,3 +1,4 @@
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -51,6 +52,17 @@ def test_faults_on_the_server_keep_their_meaning(url, perceiver):
     perceiver.before = lambda images, tasks: 1 / 0
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         remote.perceive([EMPTY], ["event"])
+
+
+def test_a_connection_that_the_server_drops_is_tried_once_more():
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(RemotePerceiver(f"http://127.0.0.1:{listener.getsockname()[1]}").send, "GET", "/v1/pack")
+        listener.settimeout(60)
+        for answer in (b"", b"HTTP/1.1 204 No Content\r\n\r\n"):
+            with listener.accept()[0] as connection:
+                connection.recv(4096)
+                connection.sendall(answer)
+        assert reply.result().status_code == 204
 
 
 def test_the_api_forwards_clips(url, make_service, client, operation):
