@@ -2,14 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 
-.PHONY: run test lint lock
+.PHONY: run test pytest servers lint lock
 
 run: .venv/installed  ## Serve on 127.0.0.1:8000. The first run downloads the models.
 	$(BIN)/surgeye serve $(ARGS)
 
-test: lint
-	.ci/servers
+test: lint pytest
+
+pytest: servers .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
+
+servers:
+	.ci/servers
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
