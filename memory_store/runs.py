@@ -46,7 +46,7 @@ class Runs:
     def counts(self) -> dict[Status, int]:
         with self._database.read() as connection:
             rows = connection.execute(select(_c.status, func.count()).group_by(_c.status)).all()
-        return dict.fromkeys(get_args(Status), 0) | dict(rows)  # type: ignore[arg-type]
+        return dict.fromkeys(get_args(Status), 0) | dict(rows)
 
     def _open(self, condition: ColumnElement[bool]) -> list[Run]:
         query = select(_c.id, _c.run).where(_OPEN, condition).order_by(_c.created_at)

@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 import pydicom
 from PIL import Image as Pillow
+from pydicom.datadict import DicomDictionary
 from pydicom.errors import InvalidDicomError
 from pydicom.pixels import apply_color_lut, pixel_array
 
@@ -21,7 +22,7 @@ from perception.stage import Image
 
 _IMAGE_GROUP = 0x0028
 _TIMING = ["FrameTime", "FrameTimeVector", "CineRate", "RecommendedDisplayFrameRate"]
-_TAGS = [*_TIMING, *(tag for tag in pydicom.datadict.DicomDictionary if tag >> 16 == _IMAGE_GROUP)]
+_TAGS = [tag for tag, entry in DicomDictionary.items() if tag >> 16 == _IMAGE_GROUP or entry[-1] in _TIMING]
 _ITEM = b"\xfe\xff\x00\xe0"
 _MALFORMED = (InvalidDicomError, AttributeError, EOFError, KeyError, RuntimeError, TypeError, ValueError, struct.error)
 

@@ -6,7 +6,6 @@ import os
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -78,7 +77,7 @@ def _opener(path: Path) -> Opener:
         raise InputError("it is a folder, not a file" if path.is_dir() else "there is no such file")
     if not os.access(path, os.R_OK):
         raise InputError("permission is denied")
-    return partial(path.open, "rb")
+    return lambda: path.open("rb")
 
 
 def _open_part(opener: Opener) -> Part:

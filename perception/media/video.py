@@ -114,7 +114,7 @@ def _scan(container: Container, stated: float) -> tuple[float, float]:
             last, length = container.time(packet), container.length(packet)
     if container.format == "mov" and (index := container.stream.index_entries):
         final = index[len(index) - 1]
-        if final.pos + final.size <= container.file.size:  # All there, whatever an editor left in the header.
-            return last + length, 0.0
+        if final.pos + final.size <= (container.file.size or 0):
+            return last + length, 0.0  # All there, whatever an editor left in the header.
     missing = stated - max(container.reached, last + length)
     return last + length, missing if missing > 0.25 + 2 * max(length, container.frame_time) else 0.0
