@@ -51,8 +51,8 @@ class AgentSystem:
         self.service, self.case_for, self.reads_labels = service, case_for, reads_labels
 
     def describe(self) -> dict[str, JsonValue]:
-        model = self.service.engine.name
-        return {"model": model} if self.reads_labels else {"model": model, "pack": _pack(self.service)}
+        setup: dict[str, JsonValue] = {"model": self.service.engine.name, "agent": True}
+        return setup if self.reads_labels else setup | {"pack": _pack(self.service)}
 
     @property
     def training_operations(self) -> Collection[str]:

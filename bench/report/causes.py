@@ -49,7 +49,7 @@ def misses(run: Run, runs: Sequence[Run]) -> Iterator[tuple[Result, Cause]]:
 
 
 def cause_of(miss: Result, run: Run, runs: Sequence[Run]) -> Cause:
-    """Perception is to blame if the agent is right on true labels, and no system is right on the pack's findings."""
+    """Perception is to blame if the agent is right on true labels, and is not right on the pack's findings."""
     if miss.response.status == "failed":
         return "failure"
     if run.settings.reads_labels:
@@ -58,5 +58,7 @@ def cause_of(miss: Result, run: Run, runs: Sequence[Run]) -> Cause:
     on_labels = {other.verdicts.get(question) for other in runs if other.settings.reads_labels} - {None}
     if pack is None or not on_labels:
         return "unattributed"
-    on_findings = any(other.verdicts.get(question) for other in runs if other.settings.setup.get("pack") == pack)
+    # A system that is made to guess is no witness: it can be right whatever the findings say.
+    agents = (other for other in runs if other.settings.setup.get("agent") and other.settings.setup.get("pack") == pack)
+    on_findings = any(other.verdicts.get(question) for other in agents)
     return "perception" if any(on_labels) and not on_findings else "reasoning"

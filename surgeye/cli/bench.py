@@ -54,7 +54,7 @@ def run(
         str, typer.Option(help="Any of main,unavailable,compose. Default: all, or main with --limit.")
     ] = "",
     name: Annotated[str | None, typer.Option(help="What to call the run. Default: the system.")] = None,
-    budget: Annotated[int, typer.Option(min=100, help="Tokens of findings in a `serialized` prompt.")] = 300,
+    budget: Annotated[int, typer.Option(min=200, help="Tokens of findings in a `serialized` prompt.")] = 300,
     concurrency: Annotated[
         int | None, typer.Option(min=1, max=256, help="Questions at once. Default: 8 with a server, else 1.")
     ] = None,

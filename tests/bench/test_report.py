@@ -32,7 +32,7 @@ def out(tmp_path):
     file = write_questions(tmp_path / "questions.jsonl", rows)
     systems = {
         "oracle": RightAbout("abce", reads_labels=True),
-        "surgeye": RightAbout("ab", pack="p"),
+        "surgeye": RightAbout("ab", pack="p", agent=True),
         "serialized": RightAbout("a", pack="p"),
         "text-only": RightAbout(""),
     }
@@ -51,6 +51,12 @@ def test_misses_are_traced_on_the_shared_questions(out):
     }
     assert comparison.systems[-1].everything["dimension"]["BER"].n == 5
     assert re.search(r"surgeye +\| 50.0 \(15 to 85\)", markdown(comparison))
+
+
+def test_a_lucky_guess_does_not_clear_perception(out):
+    run(out.parent / "questions.jsonl", RightAbout("c", pack="p"), out / "lucky", name="lucky")
+    causes = {system.name: system.causes for system in compare(open_runs([out])).systems}
+    assert causes["surgeye"] == {"perception": 1, "reasoning": 1}
 
 
 def test_without_the_oracle_no_cause_is_claimed(out):

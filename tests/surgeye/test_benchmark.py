@@ -117,5 +117,5 @@ def test_build_run_and_report_from_the_command_line(folder, tmp_path, chat, own_
     options = ("--data", folder, "--out", out, "--limit", 3, "--llm-url", chat.url)
     scores = surgeye("run", file, "--system", "oracle", *options)
     assert (scores["system"], scores["dimensions"]["BER"]["accuracy"], scores["failed"]) == ("oracle", 100, 0)
-    assert surgeye("report", out)["systems"][0]["settings"]["setup"] == {"model": "scripted"}
+    assert surgeye("report", out)["systems"][0]["settings"]["setup"] == {"model": "scripted", "agent": True}
     assert "<svg" in (out / "report.html").read_text()
