@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from langsmith import tracing_context
 
@@ -53,6 +54,8 @@ class Agent:
             tracer.add("error", reason=str(error))
             self._record(trace, tracer, answer={"answer": str(error)})
             raise
+        if request.reading.asks_for_one and isinstance(outcome.value, list) and len(outcome.value) == 1:
+            outcome = replace(outcome, value=outcome.value[0])
         result = {name: getattr(outcome, name) for name in ("status", "value", "unit", "citations")}
         answer = Answer(answer=outcome.statement, **result, **ids, trace_id=trace.id)
         self._record(trace, tracer, status=answer.status, answer=answer.model_dump(mode="json"))

@@ -22,7 +22,7 @@ from agent.toolbox import Toolbox
 from agent.trace import Tracer
 from agent.verify.answer import check_answer, states
 from agent.verify.objection import Objection
-from agent.verify.plan import check_plan
+from agent.verify.plan import check_plan, passed_over
 from skills.observation import Observation
 
 MAX_STEPS = 8
@@ -67,7 +67,7 @@ def think(state: State, runtime: Runtime[Context]) -> Command[Literal["act", "re
 
 def review(state: State, runtime: Runtime[Context]) -> Command[Literal["act", "think", "__end__"]]:
     run = runtime.context
-    if objection := check_plan(run.request.reading, state.reply.calls):
+    if objection := check_plan(run.request, state.reply.calls):
         return _reject(state, run, objection)
     run.tracer.add("verify", passed=True, reason="The plan accounts for every label and time in the question.")
     return Command(goto="act")
@@ -79,7 +79,9 @@ def act(state: State, runtime: Runtime[Context]) -> Command[Literal["think", "__
     results = [run.toolbox.run(call) for call in state.reply.calls]
     if run.engine.plans:
         # The answer is the last observation, word for word, so its figures need no second check.
-        return Command(update={"outcome": run.toolbox.outcome(state.reply.calls[-1])}, goto="__end__")
+        outcome = run.toolbox.outcome(state.reply.calls[-1])
+        caveats = passed_over(run.request.reading) if outcome.status == "answered" else []
+        return Command(update={"outcome": replace(outcome, caveats=[*outcome.caveats, *caveats])}, goto="__end__")
     exchanges = [*state.exchanges, Exchange(state.reply, results)]
     repeated = len(run.toolbox.calls) == known and any(e.reply.calls == state.reply.calls for e in state.exchanges)
     return Command(update={"exchanges": exchanges, "stalled": repeated}, goto="think")

@@ -5,33 +5,50 @@ has to account for.
 """
 
 import re
-from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from perception.evidence import TRIPLET
+from agent.ordinary import is_ordinary, is_ordinary_mistyped
+from perception.evidence import DETECTION, PHASE, TRIPLET
 from skills.actions import parse_action
 from skills.compare import PLAIN_NUMBER
-from skills.lexicon import Lexicon, Term
+from skills.lexicon import STEP, Lexicon, Term
 from skills.query import CURRENT_PHASE, EITHER
+from skills.rank import PLACE
 from skills.times import EDGE, NOW, find_times
-from skills.words import SMALL_WORDS, WORD, respelled, stem
+from skills.words import SMALL_WORDS, WORD
 
-MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "negation", "nearness"]
+MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "place", "negation", "nearness"]
 
 _LONGEST_NAME = 10
 _THE_RECORDING = re.compile(
-    r"\b(?:this|whole|entire|video|my|(?:in|of|is|into|during|throughout) the) clip\b(?!-| (?:appl|and|gun|plac))"
+    r"\b(?:this|whole|entire|video|my|teaching|short|(?:in|of|is|into|during|throughout|trim|edit) the) clip\b"
+    r"(?!-|/| (?:appl|and|gun|plac))"
+)
+_IDIOM = re.compile(
+    r"^(?:ok(?:ay)?,? |and )?now\b(?=,| do| for| the| same| what about)|\bfor good\b|\bm ?& ?m\b"
+    r"|\b(?:frame|still|screenshot|snapshot|image|picture) (?:is )?from\b"
 )
 _ONCE = re.compile(r"(?<!than )\bonce\b")
 _CLAUSE = re.compile(r"(?:[^.?!:;,]|(?<=\d)[.:](?=\d))+\??")
-_ASKS = re.compile(r"\?|^\s*(?:and |but |so )?(?:wh|how|is|are|was|were|did|do|does|has|had|can|could|should|any|tell)")
+_SENTENCE = re.compile(r"(?:[^.?!]|(?<=\d)\.(?=\d))+\??")
+_ASKS = re.compile(
+    r"\?|^\s*(?:and |but |so )?(?:wh|how|is|are|was|were|did|do|does|has|had|can|could|should|any|tell|name|list|give)"
+)
 _NEGATION = re.compile(
     r"\b(?:no|not|none|nothing|without|absent|absence|missing|off[ -]screen|out of (?:view|sight|frame))\b"
 )
+_NEVER = re.compile(r"\b(?:never|unused|skipped|omitted|left out|(?:did|was|were|is|are|do|does)n.?t)\b")
+_FOR_ONE = re.compile(
+    r"\b(?:which|what) (?:\w+ )?(?:structure|organ|target|tool|instrument|action|verb|phase|step) (?!types)"
+)
+_ALONE = re.compile(r"\b(?:alone|solo|by itself|on its own)\b")
+_BEFORE_A_NOUN = re.compile(
+    r"\b(?:the|an?|any|some|this|that|of|there|what|which|much|many|long|was|were|is|are|with) $"
+)
 _NEARNESS = re.compile(
-    r"\b(?:near(?:by)?|(?:close|next|adjacent) to|touch\w*|contact|proximity|vicinity|beside)\b(?! the (?:end|start))"
+    r"\b(?:up against|near(?:by)?|(?:close|next|adjacent) to|touch\w*|contact|proximity|vicinity|beside)\b"
+    r"(?! the (?:end|start))"
 )
 
 
@@ -43,6 +60,15 @@ class Mention:
     text: str
     start: int
     terms: tuple[Term, ...] = ()
+    is_aside: bool = False
+    """A missing or unknown word that the question may not be about, so that a plan need not use it."""
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    def names(self, *tasks: str) -> bool:
+        return self.type == "label" and bool(self.terms) and all(term.task in tasks for term in self.terms)
 
     @property
     def is_now(self) -> bool:
@@ -62,32 +88,44 @@ class Reading:
     def negated(self) -> Mention | None:
         """The label that a "not" or "no" is closest to."""
         negations = self.of("negation")
-        if not negations:
+        if not negations or _ALONE.fullmatch(negations[0].text):
             return None
         at = negations[0].start
-        return min(self.of("label", "kind"), key=lambda m: max(m.start - at, at - m.start - len(m.text)), default=None)
+        named = self.of("kind") if _NEVER.fullmatch(negations[0].text) else self.of("label", "kind")
+        return min(named, key=lambda m: max(m.start - at, at - m.end), default=None)
+
+    @property
+    def asks_for_one(self) -> bool:
+        return bool(_FOR_ONE.search(self.question.lower()))
+
+    @property
+    def lacking(self) -> list[Mention]:
+        """What the question is about, and the evidence is not."""
+        return [mention for mention in self.of("missing", "unknown") if not mention.is_aside]
 
     @property
     def to_account_for(self) -> list[Mention]:
         """What a plan must use. "Now" is where every skill stops anyway, and "at the end" may be only an aside."""
-        found = self.of("label", "time", "number")
+        found = self.of("label", "time", "number", "place")
         return [mention for mention in found if not mention.is_now and not re.fullmatch(f"at {EDGE}", mention.text)]
 
 
 def read(question: str, lexicon: Lexicon) -> Reading:
     reader = _Reader(question.lower(), lexicon)
     reader.take_all(_THE_RECORDING, None)
+    reader.take_all(_IDIOM, None)
     reader.take_all(CURRENT_PHASE, "label")
+    reader.take_all(PLACE, "place")
     for start, end in list(find_times(reader.rest)):
         reader.take("time", start, end)
     reader.take_labels(partial=False)
     reader.take_labels(partial=True)
-    reader.take_all(_NEGATION, "negation")
+    reader.take_negations()
     reader.take_all(_NEARNESS, "nearness")
     reader.take_all(_ONCE, None)
     reader.take_all(PLAIN_NUMBER, "number")
     reader.take_unknown()
-    return Reading(question, lexicon, reader.joined())
+    return Reading(question, lexicon, reader.with_asides(reader.joined()))
 
 
 class _Reader:
@@ -97,6 +135,7 @@ class _Reader:
         self.text = self.rest = text
         self.lexicon = lexicon
         self.found: list[Mention] = []
+        self._remarks = _remarks(text)
 
     def take(self, type_: MentionType | None, start: int, end: int, terms: tuple[Term, ...] = ()) -> None:
         if type_:
@@ -111,7 +150,7 @@ class _Reader:
         """The longest names first, so that "gallbladder dissection" is not read as "gallbladder"."""
         words = [word for word in WORD.finditer(self.rest) if word[0] not in SMALL_WORDS]
         # A real word is no typo, however close it is to a label.
-        fits = [self.lexicon.knows(w[0] if _is_ordinary(w[0]) else self.lexicon.spelled(w[0])) for w in words]
+        fits = [self.lexicon.knows(w[0] if is_ordinary(w[0]) else self.lexicon.spelled(w[0])) for w in words]
         for size in range(_LONGEST_NAME, 0, -1):
             for first in range(len(words) - size + 1):
                 window = words[first : first + size]
@@ -119,9 +158,9 @@ class _Reader:
                 if not all(fits[first : first + size]) or re.search(r"[|,;?.]", self.rest[start:end]):
                     continue
                 match = self.lexicon.match(self.rest[start:end])
-                if match.partial and (not partial or all(_is_ordinary(word[0]) for word in window)):
+                if match.partial and (not partial or all(is_ordinary(word[0]) for word in window)):
                     continue
-                if match.terms:
+                if match.terms and not (match.partial and self._in_remark(start)):
                     known = match.is_known or self._is_action(self.rest[start:end])
                     type_: MentionType = "kind" if match.is_kind else "label" if known else "missing"
                     self.take(type_, start, end, match.terms)
@@ -130,6 +169,15 @@ class _Reader:
         """Verbs and targets are no labels by themselves, but name triplets."""
         return TRIPLET in self.lexicon.labels and parse_action(self.lexicon, [phrase]) is not None
 
+    def take_negations(self) -> None:
+        patterns = [_NEGATION]
+        if any(m.type == "kind" for m in self.found) and re.search(r"\b(?:which|what|list|any)\b", self.text):
+            patterns.append(_NEVER)  # "Which tools were never used?"
+        if any(m.names(DETECTION) for m in self.found) and not any(m.names(PHASE, STEP) for m in self.found):
+            patterns.append(_ALONE)
+        for match in (match for pattern in patterns for match in pattern.finditer(self.rest)):
+            self.take(None if self._in_remark(match.start()) else "negation", *match.span())
+
     def take_unknown(self) -> None:
         """Beside the question itself, a remark such as "For my trainees:" may say anything."""
         named = [mention.start for mention in self.found if mention.type in ("label", "kind")]
@@ -137,7 +185,7 @@ class _Reader:
             if named and not _ASKS.search(clause[0]) and not any(clause.start() <= at < clause.end() for at in named):
                 continue
             for word in WORD.finditer(self.rest, *clause.span()):
-                if not _is_ordinary(word[0]) and not _is_ordinary_mistyped(word[0]):
+                if not is_ordinary(word[0]) and not is_ordinary_mistyped(word[0]):
                     self.take("unknown", *word.span())
 
     def joined(self) -> tuple[Mention, ...]:
@@ -151,32 +199,38 @@ class _Reader:
                 mentions.append(mention)  # Else it is the same label in other words.
         return tuple(reversed(mentions))
 
+    def with_asides(self, mentions: tuple[Mention, ...]) -> tuple[Mention, ...]:
+        return tuple(
+            replace(m, is_aside=m.type in ("missing", "unknown") and self._is_aside(m, mentions)) for m in mentions
+        )
+
+    def _is_aside(self, word: Mention, mentions: tuple[Mention, ...]) -> bool:
+        labels = [mention for mention in mentions if mention.type == "label"]
+        if self._in_remark(word.start):
+            # The question must stand without the remark: "There was bleeding. When?" does not.
+            asked = {m.type for m in mentions if not self._in_remark(m.start)}
+            return bool(asked & {"label", "time"}) or ("kind" in asked and any(m.names(PHASE, STEP) for m in labels))
+        # A phase cannot break or be rusty, so an odd verb beside one is only a way to ask about its time.
+        about_phases = bool(labels) and all(mention.names(PHASE, STEP) for mention in labels)
+        timed = re.search(r"\b(?:how long|time|seconds|minutes|duration|when)\b", self.text)
+        is_noun = word.type == "missing" or word.terms or _BEFORE_A_NOUN.search(self.text, 0, word.start)
+        return bool(about_phases and timed and not is_noun and not re.search("(?:during|while) ", self.text))
+
+    def _in_remark(self, at: int) -> bool:
+        return any(start <= at < end for start, end in self._remarks)
+
     def _joint_type(self, left: Mention, right: Mention) -> MentionType | None:
-        types, between = {left.type, right.type}, self.text[left.start + len(left.text) : right.start]
+        types, between = {left.type, right.type}, self.text[left.end : right.start]
         if "unknown" in types and types <= {"unknown", "missing", "label"} and between in (" ", "-"):
-            return "unknown"
+            return None if left.names(PHASE, STEP) and re.search(r"(?:phase|stage|step)$", left.text) else "unknown"
         if types != {"label"} or not EITHER.fullmatch(between):
             return None
         tasks = [{term.task for term in mention.terms} for mention in (left, right)]
         return "label" if " or " in between or (" or " in right.text and tasks[0] <= tasks[1]) else None
 
 
-@cache
-def _ordinary() -> frozenset[str]:
-    text = files("agent").joinpath("ordinary_words.txt").read_text(encoding="utf-8")
-    return frozenset(re.sub(r"#.*", "", text).split()) | SMALL_WORDS
-
-
-@cache
-def _ordinary_stems() -> frozenset[str]:
-    return frozenset(map(stem, _ordinary()))
-
-
-def _is_ordinary(word: str) -> bool:
-    return stem(word) in _ordinary_stems() or (word.endswith("ly") and word[:-2] in _ordinary())
-
-
-def _is_ordinary_mistyped(word: str) -> bool:
-    # A short word with a different letter is often another real word: "stent" is not "spent".
-    meant = respelled(word, _ordinary())
-    return meant != word and (len(word) > 6 or (set(meant) - set(word) <= set("aeiou") and set(word) <= set(meant)))
+def _remarks(text: str) -> list[tuple[int, int]]:
+    """The sentences that ask nothing, where another does."""
+    sentences = list(_SENTENCE.finditer(text))
+    remarks = [each.span() for each in sentences if not _ASKS.search(each[0])]
+    return remarks if len(remarks) < len(sentences) else []

@@ -8,7 +8,7 @@ from statistics import median
 
 import numpy as np
 
-from agent.engines.embedded.notation import parse
+from agent.notation import parse
 from memory_store.cases import Case
 from memory_store.store import Store
 from perception import masks

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from perception.evidence import CoverageState, Interval
+from perception.evidence import PHASE, CoverageState, Interval
 from perception.spans import Spans
 from skills.observation import UnavailableError
 from skills.phrasing import listed, names, spoken, when
@@ -12,6 +12,9 @@ MOSTLY = 0.5
 """A total or a "no" needs more than this share of its span to be covered."""
 
 WEAK_SCORE = 0.6
+
+SHORT_RECORDING = 300.0
+"""A pack tells phases largely by their order, of which fewer seconds than this show too little."""
 
 _REASONS: dict[CoverageState, str] = {
     "unusable": "the surgical field was not visible or the frames were unreadable",
@@ -52,10 +55,17 @@ def caveats(found: Selection, citations: Sequence[Interval] = ()) -> list[str]:
     assumed = {v.source.procedure for v in verdicts if v.label.procedures and v.source.kind == "pack"} - {None}
     if assumed and found.view.timeline.procedure is None:
         said.append(f"The case names no procedure, so {spoken(str(min(assumed, key=str)))} is assumed.")
+    timeline = found.view.timeline
+    if timeline.duration < SHORT_RECORDING and any(i.task == PHASE and i.source in _packs(found) for i in citations):
+        said.append("The phase of a picture or a short clip is judged by its look alone, and is often wrong.")
     shown = {(interval.task, interval.label) for interval in citations}
     if weak := sorted(label for task, label in shown if _best_score(found, task, label, citations) < WEAK_SCORE):
         said.append(f"The model's confidence in {names(weak[:3])} is low, so check the footage.")
     return said
+
+
+def _packs(found: Selection) -> set[str]:
+    return {source.title for source in found.view.timeline.sources if source.kind == "pack"}
 
 
 def _best_score(found: Selection, task: str, label: str, citations: Sequence[Interval]) -> float:

@@ -19,12 +19,12 @@ _DETAIL = re.compile(r" \(\d+:[^)]*\)|, the first of \d+ episodes")
 Operand = Annotated[NumberText, Field(description="An earlier result such as '$1', or an amount such as '5 min'.")]
 
 
-@skill(Gives.YES_NO, difference=Gives.DURATION)
+@skill(Gives.YES_NO, difference=Gives.DURATION, sum=Gives.DURATION)
 def compare(
-    view: CaseView, what: Literal["more", "less", "earlier", "later", "difference"], a: Operand, b: Operand
+    view: CaseView, what: Literal["more", "less", "earlier", "later", "difference", "sum"], a: Operand, b: Operand
 ) -> Observation:
-    """Tell whether `a` is `more`, `less`, `earlier` or `later` than `b`, or give the `difference` between two
-    amounts or the gap between two moments.
+    """Tell whether `a` is `more`, `less`, `earlier` or `later` than `b`, give the `difference` between two
+    amounts or the gap between two moments, or `sum` two amounts.
     """
     first, second = _operand(view, a), _operand(view, b)
     units = {first.unit, second.unit} - {None}
@@ -32,16 +32,20 @@ def compare(
         raise UnclearError(f"I cannot compare {first.unit} with {second.unit}. Which two things do you mean?")
     unit = first.unit or second.unit or "count"
     x, y = float(first.value), float(second.value)  # type: ignore[arg-type]
-    gap = length(abs(x - y)) if unit == "seconds" else f"{number(abs(x - y))}{' points' * (unit == 'percent')}"
+    if what == "sum" and (first.moment is not None or second.moment is not None):
+        raise UnclearError("Two moments cannot be added up. Do you mean the time between them?")
+    result = x + y if what == "sum" else abs(x - y)
+    gap = length(result) if unit == "seconds" else f"{number(result)}{' points' * (unit == 'percent')}"
     words = ("earlier", "later") if first.moment is not None or second.moment is not None else ("less", "more")
     verdict = "they are equal" if x == y else f"the former is {gap} {words[x > y]}"
+    verdict = f"they add up to {gap}" if what == "sum" else verdict
     both = Observation(
         _DETAIL.sub("", f"{first.text} {second.text} So {verdict}."),
         citations=first.citations[: MAX_CITATIONS // 2] + second.citations[: MAX_CITATIONS // 2],
         caveats=list(dict.fromkeys(first.caveats + second.caveats)),
     )
-    if what == "difference":
-        return replace(both, value=number(abs(x - y)), unit=unit)
+    if what in ("difference", "sum"):
+        return replace(both, value=number(result), unit=unit)
     holds = x > y if what in ("more", "later") else x < y
     return replace(both, text=f"{'Yes' if holds else 'No'}. {both.text}", value=holds)
 

@@ -8,8 +8,10 @@ from perception.spans import Spans
 from skills.caveats import caveats, require_coverage
 from skills.lexicon import Term
 from skills.observation import MAX_CITATIONS, Observation, UnavailableError, Unit, Value
-from skills.phrasing import listed, sentence
+from skills.phrasing import listed, names, sentence
+from skills.query import Query, select
 from skills.selection import Selection, title
+from skills.view import CaseView
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,20 @@ def take_inventory(base: Selection, kind: Term) -> Inventory:
         require_coverage(selection)
     company = f" with {listed([title(term) for term in base.terms])}" if base.terms else ""
     return Inventory(kind, selection, found, company + base.where)
+
+
+def never_seen(view: CaseView, query: Query, kind: Term) -> Observation | None:
+    """Where a list of instruments is asked for `without` instruments: the ones that are confirmed absent throughout."""
+    if (
+        not query.without
+        or not (found := view.lexicon.match(query.without)).is_kind
+        or found.terms[0].task != kind.task
+    ):
+        return None
+    base = select(view, query.model_copy(update={"without": None}))
+    inventory = take_inventory(base, kind)
+    unseen = [lane for lane in view.lanes(kind) if not lane.present & base.present]
+    for lane in unseen:
+        require_coverage(base.having([Term(lane.label, kind.task, (lane.label,))]))
+    labels = [lane.label for lane in unseen]
+    return inventory.observation(f"{kind.name}s never seen{inventory.where}: {names(labels) or 'none'}", labels)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from perception.evidence import DETECTION, EVENT, SEGMENTATION, TRIPLET
 from skills.actions import INSTRUMENT, TARGET, VERB, action_term, parse_action
-from skills.inventory import take_inventory
+from skills.inventory import never_seen, take_inventory
 from skills.lexicon import Term
 from skills.observation import Observation, UnavailableError
 from skills.phrasing import length, listed, names, spoken
@@ -92,6 +92,8 @@ def _actions(view: CaseView, what: str, query: Query) -> Observation:
 
 def _listing(view: CaseView, query: Query, kind: Term) -> Observation:
     query, kind = among(view, query, kind)
+    if never := never_seen(view, query, kind):
+        return never
     inventory = take_inventory(select(view, query), kind)
     labels = list(inventory.found)
     text = f"{kind.name}s{inventory.where}: {names(labels)}" if labels else f"no {kind.name} was seen{inventory.where}"

@@ -38,17 +38,24 @@ class Query(Scope):
 def select(view: CaseView, query: Query, prefer: Sequence[str] = ()) -> Selection:
     terms = resolve(view, query.of, prefer)
     phases = [term for term in terms if term.task == PHASE and not term.is_kind]
-    if len(phases) == 1 < len(terms) and not query.during:  # A phase beside other labels is their setting.
+    if len(phases) == 1 and (len(terms) > 1 or query.without) and not query.during:  # It is the others' setting.
         terms.remove(phases[0])
         query = query.model_copy(update={"during": phases[0].name})
     without = resolve(view, [query.without])[0] if query.without else None
+    if (
+        without
+        and without.is_kind
+        and (own := [label for t in terms if not t.is_kind for label in t.labels if t.task == without.task])
+    ):
+        others = tuple(label for label in without.labels if label not in own)
+        without = replace(without, name=f"other {without.name}", labels=others)
     found = scoped(view, query).having(terms, without)
     episode = query.at and view.result(query.at) is None and parse_time(query.at, 0, view.now).episode
     if not episode:
         return found
     chosen = Spans(list(found.present)[episode - 1 : episode])
     where = f"{found.where} for the {query.at}".replace("the the", "the")
-    return replace(found, present=chosen, absent=found.absent | (found.present - chosen), where=where)
+    return replace(found, present=chosen, absent=found.absent | (found.present - chosen), where=where, is_episode=True)
 
 
 def resolve(view: CaseView, said: Sequence[str], prefer: Sequence[str] = ()) -> list[Term]:

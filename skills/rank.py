@@ -1,5 +1,6 @@
 """Choosing among labels by time, order or size."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -12,10 +13,16 @@ from skills.observation import Observation, UnavailableError, UnclearError
 from skills.perceive import anatomy_kind
 from skills.phrasing import clock, counted, length, listed, names, spoken
 from skills.query import Scope, resolve, scoped
-from skills.skill import Gives, Labels, skill
+from skills.skill import Gives, Labels, PlaceText, skill
 from skills.view import CaseView
 
 Order = Literal["longest", "shortest", "earliest", "latest", "most_often", "largest", "smallest"]
+
+_PLACES = {"runner": 2, "next": 2, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5}
+PLACE = re.compile(
+    rf"\b(?:runner[ -]up|(?:{'|'.join(_PLACES)})[ -](?:\w+est|most|least|(?:to[ -])?last))\b"
+    r"|\bpenultimate\b|(?<=\bthe )(?:second|2nd|third|3rd|fourth|4th|fifth)(?= (?:phase|stage|step|instrument|tool))"
+)
 
 
 @dataclass(frozen=True)
@@ -54,10 +61,10 @@ _BY_TIME = {size: time for time, size in _BY_SIZE.items()}
 
 
 @skill(Gives.LABEL)
-def rank(view: CaseView, what: Order, of: Labels, scope: Scope) -> Observation:
+def rank(view: CaseView, what: Order, of: Labels, scope: Scope, place: PlaceText | None = None) -> Observation:
     """Name the label that is present `longest` or `shortest`, appears `earliest`, is seen `latest`, has episodes
     `most_often`, or has the `largest` or `smallest` mask. `of` is a kind ('phase', 'instrument', 'structure',
-    'action') or the labels to choose among.
+    'action') or the labels to choose among. A `place` such as 'second' looks further down the order.
     """
     base = scoped(view, scope)
     prefer = [SEGMENTATION] if what in _BY_TIME or base.is_moment else []
@@ -84,15 +91,27 @@ def rank(view: CaseView, what: Order, of: Labels, scope: Scope) -> Observation:
         return inventory.observation(f"no {kind.name} was seen{inventory.where}", [])
     # Of the labels asked about, one that never appears has the least.
     labels = choices if kind.labels == choices and what in ("shortest", "smallest") else tuple(inventory.found)
-    return _ranked(inventory, _RANKINGS[what], labels)
+    return _ranked(inventory, _RANKINGS[what], labels, _place(place))
 
 
-def _ranked(inventory: Inventory, ranking: _Ranking, labels: tuple[str, ...]) -> Observation:
+def _place(text: str | None) -> int:
+    word = re.split("[ -]", (text or "1").lower().strip())[0]
+    if place := int(word) if word.isdecimal() else {"first": 1, "penultimate": 2, **_PLACES}.get(word):
+        return place
+    raise UnclearError(f"Which place is \u201c{text}\u201d? Try \u201csecond\u201d.")
+
+
+def _ranked(inventory: Inventory, ranking: _Ranking, labels: tuple[str, ...], place: int) -> Observation:
     figures = {label: round(ranking.figure(inventory, label), 6) for label in labels}
     ranked = sorted(figures, key=figures.__getitem__, reverse=ranking.descending)
-    best = [label for label in ranked if figures[label] == figures[ranked[0]]]
-    others = listed([f"{spoken(label)} ({ranking.shown(figures[label])})" for label in ranked[len(best) :][:3]])
-    text = f"the {inventory.kind.name} {ranking.words}{inventory.where} was {'a tie of ' * (len(best) > 1)}"
+    if place > len(ranked):
+        raise UnavailableError(f"The evidence shows only {counted(len(ranked), inventory.kind.name)}{inventory.where}.")
+    best = [label for label in ranked if figures[label] == figures[ranked[place - 1]]]
+    ahead = ranked[: ranked.index(best[0])]
+    rest = ranked[len(ahead) + len(best) :][:3]
+    others = listed([f"{spoken(label)} ({ranking.shown(figures[label])})" for label in rest])
+    text = f"after {names(ahead)}, " if ahead else ""
+    text += f"the {inventory.kind.name} {ranking.words}{inventory.where} was {'a tie of ' * (len(best) > 1)}"
     text += f"{names(best)} ({ranking.shown(figures[best[0]])}){', then ' * bool(others)}{others}"
     cited = [label for label in best if label in inventory.found]
     return inventory.observation(text, best if len(best) > 1 else best[0], cite=cited)

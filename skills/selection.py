@@ -29,6 +29,8 @@ class Selection:
     """The labels that set the scope."""
     terms: Sequence[Term] = field(default_factory=tuple)
     without: Term | None = None
+    is_episode: bool = False
+    """`present` has been narrowed to the one episode that `where` names."""
 
     @property
     def is_moment(self) -> bool:

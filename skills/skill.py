@@ -18,6 +18,7 @@ class Role(Enum):
     LABEL = "label"
     TIME = "time"
     NUMBER = "number"
+    PLACE = "place"
 
 
 class Gives(Enum):
@@ -39,6 +40,7 @@ _Text = Annotated[str, StringConstraints(max_length=200)]
 LabelText = Annotated[_Text, Role.LABEL]
 TimeText = Annotated[_Text, Role.TIME]
 NumberText = Annotated[_Text, Role.NUMBER]
+PlaceText = Annotated[_Text, Role.PLACE]
 Labels = Annotated[list[LabelText], Field(max_length=8)]
 
 Function = Callable[..., Observation]
@@ -50,7 +52,7 @@ class Skill:
     def __init__(self, function: Function, usually: Gives, otherwise: Mapping[str, Gives]) -> None:
         self.name = function.__name__
         self.description = " ".join((inspect.getdoc(function) or "").split())
-        self._function = function
+        self.function = function
         hints = get_type_hints(function, include_extras=True)
         self._parameters = list(inspect.signature(function).parameters.values())[1:]
         self._models = {p.name for p in self._parameters if _is_model(hints[p.name])}
@@ -83,7 +85,7 @@ class Skill:
         ]
         view.served = "memory"
         try:
-            result = self._function(view, *values)
+            result = self.function(view, *values)
         except UnanswerableError as error:
             result = Observation(str(error), status=error.status)
         view.results.append(replace(result, served=view.served))

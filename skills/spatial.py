@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil
+from statistics import fmean
 from typing import Literal
 
 from perception.evidence import DETECTION, SEGMENTATION, Shape
@@ -28,10 +29,10 @@ def spatial(
     view: CaseView, what: Literal["area", "position", "on_left", "on_right", "near"], of: Labels, scope: Scope
 ) -> Observation:
     """Give one label's `area` as a share of the picture or its `position`, tell whether it is `on_left` or
-    `on_right`, or tell whether two labels come `near` each other.
+    `on_right` (of a second label, if given), or tell whether two labels come `near` each other.
     """
     terms = resolve(view, of, (SEGMENTATION, DETECTION) if what == "area" else (DETECTION, SEGMENTATION))
-    if len(terms) != 1 + (what == "near"):
+    if len(terms) not in {"near": [2], "on_left": [1, 2], "on_right": [1, 2]}.get(what, [1]):
         raise UnclearError("Which two things do you mean?" if what == "near" else "Which one thing do you mean?")
     if what == "area" and terms[0].is_kind and "instrument" in view.lexicon.labels.get(SEGMENTATION, ()):
         terms = [Term("instrument", SEGMENTATION, ("instrument",))] if terms[0].task == DETECTION else terms
@@ -63,6 +64,8 @@ def _area(found: Selection) -> Observation:
 
 def _position(found: Selection, what: str) -> Observation:
     term = found.terms[0]
+    if len(found.terms) > 1:
+        return _beside(found, what.removeprefix("on_"))
     centres = [geometry.centre(shape) for shape in _shapes(found, term, _spread(found))]
     if not centres:
         raise _no_outline(found)
@@ -80,6 +83,18 @@ def _position(found: Selection, what: str) -> Observation:
     actual = side if holds else {"left": "right", "right": "left"}[side]
     text = f"{found.subject}{usually} in the {actual} half of the picture{found.where}"
     return Observation(f"{'Yes' if holds else 'No'}, {text}.", holds)
+
+
+def _beside(found: Selection, side: str) -> Observation:
+    """Compares the two labels' mean positions."""
+    moments = _spread(found)
+    across = [[geometry.centre(shape)[0] for shape in _shapes(found, term, moments)] for term in found.terms]
+    if not all(across):
+        raise _no_outline(found)
+    actual = "left" if fmean(across[0]) < fmean(across[1]) else "right"
+    first, second = map(title, found.terms)
+    text = f"{first} lay to the {actual} of {second}{' on average' * (not found.is_moment)}{found.where}"
+    return Observation(f"{'Yes' if actual == side else 'No'}, {text}.", actual == side)
 
 
 def _near(found: Selection) -> Observation:

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Literal
 
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, Interval
-from skills.inventory import Inventory, take_inventory
+from skills.inventory import Inventory, never_seen, take_inventory
 from skills.lexicon import STEP
 from skills.observation import MAX_CITATIONS, Observation, UnavailableError, UnclearError
 from skills.phrasing import clock, counted, length, listed, names, sentence, spoken, when
@@ -41,6 +41,8 @@ def global_events(view: CaseView) -> Observation:
 def phase_history(view: CaseView, what: Literal["phases", "steps"], query: Query) -> Observation:
     """List the `phases` or `steps` in order, with their start times; with `of`, those in which the labels occur."""
     query, kind = among(view, query, view.lexicon.kind(what.removesuffix("s")))
+    if never := never_seen(view, query, kind):
+        return never
     inventory = take_inventory(select(view, query), kind)
     runs = [(spans.start, label) for label, spans in inventory.found.items()] if query.of else _runs(inventory)
     shown = listed([f"{spoken(label)} ({clock(start)})" for start, label in runs]) or "none"

@@ -1,6 +1,6 @@
 """Made-up cases, written straight into a store."""
 
-from agent.engines.embedded import notation
+from agent import notation
 from memory_store.cases import Case
 from memory_store.store import Store
 from perception.evidence import Coverage, Evidence, Finding, Label

@@ -14,10 +14,10 @@ settings.load_profile("seeded")
 def data():
     """The folder of real surgical datasets. CI may not skip the tests that need it."""
     folder = os.environ.get("SURGEYE_TEST_DATA")
-    if folder and Path(folder).is_dir():
-        return Path(folder).resolve()
-    reason = "SURGEYE_TEST_DATA does not name a folder of surgical datasets"
-    pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    if not folder or not Path(folder).is_dir():
+        reason = "SURGEYE_TEST_DATA does not name a folder of surgical datasets"
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    return Path(folder).resolve()
 
 
 @pytest.fixture

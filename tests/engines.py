@@ -1,7 +1,7 @@
 """A stand-in for the language model."""
 
+from agent import notation
 from agent.engines.base import Reply
-from agent.engines.embedded import notation
 
 
 class ScriptedEngine:

@@ -1,31 +1,27 @@
 """Holds a plan to its question."""
 
-import re
 from collections.abc import Sequence
 
-from agent.engines.base import Call
+from agent import notation
+from agent.engines.base import Call, Request
 from agent.reading import Reading
 from agent.verify.objection import Objection, arguments_of, lacks, quoted
+from agent.verify.wording import misfit
 from perception.evidence import PHASE
 
-_EDGES = {
-    "first": re.compile(r"\b(?:first|start|beg[iau]n|onset|earliest|introduc|kick|enter|initial)", re.IGNORECASE),
-    "last": re.compile(
-        r"\b(?:last|end(?:s|ed)?\b|finish|final|latest|wrap|complet|conclu|stop|done|leave)", re.IGNORECASE
-    ),
-}
 _ABOUT_NOW = ("stage", "current_state", "recent_context")
 
 
-def check_plan(reading: Reading, calls: Sequence[Call]) -> Objection | None:
+def check_plan(request: Request, calls: Sequence[Call]) -> Objection | None:
     """For a plan in the question's own words: it must account for everything that the question names."""
+    reading = request.reading
     if calls[-1].skill == "decline":
         named = reading.of("label") and not reading.of("unknown", "missing")
         return (
             Objection("The question is about labels that the evidence has.") if named and _is_factual(calls) else None
         )
     used = set(arguments_of(calls))
-    if lacking := [mention.text for mention in reading.of("missing", "unknown")]:
+    if lacking := [m.text for m in reading.of("missing", "unknown") if m.text in used or not m.is_aside]:
         return lacks(reading.lexicon, lacking)
     unused = [mention.text for mention in reading.to_account_for if mention.text not in used]
     if calls[-1].skill not in _ABOUT_NOW:
@@ -36,15 +32,19 @@ def check_plan(reading: Reading, calls: Sequence[Call]) -> Objection | None:
         unused.append(reading.of("nearness")[0].text)
     if unused:
         return Objection(f"The plan leaves out {quoted(unused)}.")
-    if (what := calls[-1].arguments.get("what")) in _EDGES and len(calls) == 1 and not reading.of("time"):
-        asked = {edge for edge, cue in _EDGES.items() if cue.search(reading.question)}
-        if asked and what not in asked:
-            return Objection("The plan gives a start where the question asks for an end, or the reverse.")
+    if reason := misfit(request, notation.render(calls)):
+        return Objection(reason)
     if any(_has_two_phases(reading, call) for call in calls if call.skill == "measure"):
         return Objection("The plan looks for two phases at once.")
     if len({repr(call) for call in calls}) < len(calls):
         return Objection("The plan compares a thing with itself.")
     return None
+
+
+def passed_over(reading: Reading) -> list[str]:
+    """What an answer must say about the words that its plan was allowed to leave out."""
+    words = [mention.text for mention in reading.of("missing", "unknown")]
+    return [f"The evidence has no label for {quoted(words)}, so this answer says nothing about that."] if words else []
 
 
 def _has_two_phases(reading: Reading, call: Call) -> bool:

@@ -18,6 +18,8 @@ from perception.stage import Region, TaskOutput
 
 _MASK_SIDE = 480
 _DETAIL = 32
+_INSIDE = 0.4
+"""Masks are independent, so in an unseen operation a pixel often falls short of a half for all of them."""
 
 
 class MaskDecoder(Decoder):
@@ -59,13 +61,13 @@ class MaskDecoder(Decoder):
         output = TaskOutput()
         for label, chance in zip(self.pathway.labels, chances, strict=True):
             area = 0.0
-            if chance.max() > 0.5:
-                inside = (cv2.resize(chance, view.shape[::-1]) > 0.5) & view
+            if chance.max() > _INSIDE:
+                inside = (cv2.resize(chance, view.shape[::-1]) > _INSIDE) & view
                 area = round(np.count_nonzero(inside) / np.count_nonzero(view), 4)
             output.scores.append(float(area))
             if area > 0 and area >= label.threshold:
                 mask = np.zeros(shape, bool)
                 mask[top:bottom, left:right] = inside
-                rle, score = masks.encode(mask), round(float(chance[chance > 0.5].mean()), 4)
+                rle, score = masks.encode(mask), round(float(chance[chance > _INSIDE].mean()), 4)
                 output.masks.append(Region(label.name, score, masks.bounding_box(rle), float(area), rle))
         return output

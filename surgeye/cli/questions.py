@@ -52,9 +52,10 @@ def _text(report: "Report", service: "Service") -> str:
     lines = []
     for miss in report.misses:
         asked, answer = miss.conversation, miss.answer
+        expected = asked.type if asked.value is None else asked.value
         lines += [
             f"line {miss.line}: {' / '.join(asked.turns)}",
-            f"  expected {asked.type if asked.value is None else asked.value}, got {answer.status} {answer.value}: {answer.answer}",
+            f"  expected {expected}, got {answer.status} {answer.value}: {answer.answer}",
             *(
                 f"    {step['type']}: {step.get('output') or step.get('reason')}"
                 for step in service.store.traces.get(answer.trace_id).steps

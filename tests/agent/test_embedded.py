@@ -8,7 +8,7 @@ import pytest
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
-from agent.engines.embedded import notation
+from agent import notation
 from agent.engines.embedded.convert import GRAPH_FILE, convert
 from agent.engines.embedded.engine import examples
 from agent.engines.embedded.runtime import Runtime

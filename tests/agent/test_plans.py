@@ -33,6 +33,27 @@ def test_a_result_feeds_the_next_call_and_the_trace_has_both(store):
             'difference(first("calot"), first("clipping"))',
             240,
         ),
+        ("When does the last hook episode start?", 'last("hook")', 'last_start("hook")', 410),
+        ("Average time of a hook episode?", 'duration("hook")', 'mean_stretch("hook")', 200),
+        ("Hook time as a percentage?", 'duration("hook")', 'share("hook")', 66.67),
+        (
+            "Any hook before the scissors?",
+            'exists("scissors", before="hook")',
+            'exists("hook", before="scissors")',
+            True,
+        ),
+        (
+            "Is the hook used more than the scissors?",
+            'more(duration("scissors"), duration("hook"))',
+            'more(duration("hook"), duration("scissors"))',
+            True,
+        ),
+        (
+            "Which phase is the second longest?",
+            'longest("phase")',
+            'longest("phase", place="second longest")',
+            "gallbladder_dissection",
+        ),
         ("Is the hook in view now?", 'exists("hook")', 'exists("hook", at="now")', False),
     ],
 )
@@ -53,6 +74,18 @@ def test_a_concept_that_the_evidence_lacks_is_not_swapped_for_a_label(store, que
 def test_a_remark_beside_the_question_may_say_anything(store):
     assert ask(store, "For my trainees: was the hook used? Marvellous.", 'exists("hook")')[0].value is True
     assert ask(store, "Look at the hook. Is it rusty?", 'exists("hook")')[0].status == "unavailable"
+
+
+def test_words_that_a_plan_may_pass_over_are_named_in_the_answer(store):
+    answer, _ = ask(store, "How long did they dawdle in Calot?", 'duration("calot")')
+    assert answer.value == 240
+    assert "no label for \u201cdawdle\u201d" in answer.answer
+    assert ask(store, "How long was the cholangiogram in Calot?", 'duration("calot")')[0].status == "unavailable"
+    assert ask(store, "There was bleeding in Calot. When?", 'first("calot")')[0].status == "unavailable"
+
+
+def test_a_question_about_one_thing_gets_one_label(store):
+    assert ask(store, "What structure is the hook on at 2:00?", 'targets("hook", at="2:00")')[0].value == "cystic_duct"
 
 
 def test_alternatives_are_one_argument(store):

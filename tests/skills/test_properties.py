@@ -35,12 +35,17 @@ def test_measures_match_brute_force(store, hook, grasper, preparation, unseen, w
     scope = set(range(*window)) & (preparation | unseen)
     both = hook & grasper & scope
     enough = not scope or len(scope & seen) > len(scope) / 2
+    starts = [second for second in sorted(both) if second - 1 not in both]
+    ends = [second + 1 for second in sorted(both) if second + 1 not in both]
     expected = {
+        "first_end": ends[0] if both else False if enough else None,
+        "last_start": starts[-1] if both else False if enough else None,
+        "mean_stretch": round(len(both) / (len(starts) or 1), 2) if enough else None,
         "exists": True if both else False if enough else None,
         "first": min(both) if both else False if enough else None,
         "last": max(both) + 1 if both else False if enough else None,
         "duration": len(both) if enough else None,
-        "episodes": sum(second - 1 not in both for second in both) if enough else None,
+        "episodes": len(starts) if enough else None,
         "share": round(100 * len(both) / (len(scope) or 1), 2) if enough else None,
     }
     for what, value in expected.items():

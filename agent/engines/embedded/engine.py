@@ -16,13 +16,13 @@ import numpy as np
 from llguidance import LLMatcher, LLTokenizer
 from numpy.typing import NDArray
 
+from agent import notation
 from agent.engines.base import Reply, Request, Usage
-from agent.engines.embedded import notation
 from agent.engines.embedded.grammar import grammar
 from agent.engines.embedded.runtime import CAPACITY, Runtime
 from agent.engines.embedded.search import completions
 from agent.engines.embedded.setup import MODEL, converted_model, load_prefix
-from agent.reading import Reading
+from agent.verify.wording import misfit
 from skills.phrasing import spoken
 from skills.skill import Gives
 
@@ -63,7 +63,7 @@ class EmbeddedEngine:
         if len(self._prefix) + len(asked) > CAPACITY - 256:
             return Reply(problem="The question is too long for the embedded model.", prompt=prompt)
         rejected = {exchange.reply.raw for exchange in request.exchanges}
-        viable = partial(_is_viable, request.reading)
+        viable = partial(_is_viable, request)
         with self._lock:
             if self._runtime.cached(self._prefix) < len(self._prefix):
                 load_prefix(self._runtime, self._prefix, self._folder)
@@ -115,12 +115,17 @@ class EmbeddedEngine:
         return self._passes[key]
 
 
-def _is_viable(reading: Reading, plan: str) -> bool:
+def _is_viable(request: Request, plan: str) -> bool:
     """Whether a plan that starts so could pass the verifier, which saves writing out those that cannot."""
+    reading = request.reading
     if notation.repeats_itself(plan):
         return False
-    if plan.startswith(f" {Gives.REFUSAL.value}") or reading.of("missing", "unknown"):
+    if plan.startswith(f" {Gives.REFUSAL.value}") or reading.lacking:
         return True
+    if any(notation.quote(mention.text) in plan for mention in reading.of("missing", "unknown")):
+        return True
+    if misfit(request, plan):
+        return False
     if reading.of("nearness") and "(" in plan and "near(" not in plan:
         return False
     if reading.negated and re.search(f"(?<!without=){re.escape(notation.quote(reading.negated.text)[:-1])}", plan):

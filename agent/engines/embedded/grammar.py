@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from agent.engines.base import Request
-from agent.engines.embedded.notation import FUNCTIONS, heading, positional, quote
+from agent.notation import FUNCTIONS, heading, positional, quote
 from agent.reading import Reading
 from skills.bank import BANK
 from skills.phrasing import spoken
@@ -88,6 +88,7 @@ def _choices(request: Request) -> dict[Role, list[str]]:
         Role.LABEL: [mention.text for mention in reading.of("label", "missing", "unknown")],
         Role.TIME: [mention.text for mention in reading.of("time")],
         Role.NUMBER: [mention.text for mention in reading.of("time", "number")],
+        Role.PLACE: [mention.text for mention in reading.of("place")],
     }
     for turn in reversed(request.history):
         for call in turn.calls:

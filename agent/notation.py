@@ -61,7 +61,7 @@ def is_whole(plan: str) -> bool:
 
 def repeats_itself(plan: str) -> bool:
     """Whether some call so far has a label or a keyword twice, or is made twice."""
-    if re.search(r"\b(\w+\([^()]*\)).*\b\1", plan):
+    if re.search(r'\b(\w+\([^()]*\)).*\b\1|("[^"]+"), (?:previous|next)\(\2', plan):
         return True
     calls: list[list[str]] = [[]]
     for piece in re.findall(r'"[^"]*"?|\w+=|[()]', plan):
