@@ -1,13 +1,9 @@
-"""What a question names: labels, times, numbers, and words that the evidence knows nothing about.
-
-This chooses no skill. It tells the small model which arguments it may quote, and tells the verifier what an answer
-has to account for.
-"""
+"""Finds the mentions in a question."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
+from agent.mentions import ALONE, NEVER, Mention, MentionType, Reading
 from agent.ordinary import is_ordinary, is_ordinary_mistyped
 from perception.evidence import DETECTION, PHASE, TRIPLET
 from skills.actions import parse_action
@@ -15,10 +11,8 @@ from skills.compare import PLAIN_NUMBER
 from skills.lexicon import STEP, Lexicon, Term
 from skills.query import CURRENT_PHASE, EITHER
 from skills.rank import PLACE
-from skills.times import EDGE, NOW, find_times
+from skills.times import find_times
 from skills.words import SMALL_WORDS, WORD
-
-MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "place", "negation", "nearness"]
 
 _LONGEST_NAME = 10
 _THE_RECORDING = re.compile(
@@ -38,11 +32,6 @@ _ASKS = re.compile(
 _NEGATION = re.compile(
     r"\b(?:no|not|none|nothing|without|absent|absence|missing|off[ -]screen|out of (?:view|sight|frame))\b"
 )
-_NEVER = re.compile(r"\b(?:never|unused|skipped|omitted|left out|(?:did|was|were|is|are|do|does)n.?t)\b")
-_FOR_ONE = re.compile(
-    r"\b(?:which|what) (?:\w+ )?(?:structure|organ|target|tool|instrument|action|verb|phase|step) (?!types)"
-)
-_ALONE = re.compile(r"\b(?:alone|solo|by itself|on its own)\b")
 _BEFORE_A_NOUN = re.compile(
     r"\b(?:the|an?|any|some|this|that|of|there|what|which|much|many|long|was|were|is|are|with) $"
 )
@@ -50,64 +39,6 @@ _NEARNESS = re.compile(
     r"\b(?:up against|near(?:by)?|(?:close|next|adjacent) to|touch\w*|contact|proximity|vicinity|beside)\b"
     r"(?! the (?:end|start))"
 )
-
-
-@dataclass(frozen=True)
-class Mention:
-    """`missing` is a concept of the shared vocabulary that this case lacks; `unknown` is in no vocabulary."""
-
-    type: MentionType
-    text: str
-    start: int
-    terms: tuple[Term, ...] = ()
-    is_aside: bool = False
-    """A missing or unknown word that the question may not be about, so that a plan need not use it."""
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
-
-    def names(self, *tasks: str) -> bool:
-        return self.type == "label" and bool(self.terms) and all(term.task in tasks for term in self.terms)
-
-    @property
-    def is_now(self) -> bool:
-        return self.type == "time" and bool(re.fullmatch(NOW, self.text))
-
-
-@dataclass(frozen=True)
-class Reading:
-    question: str
-    lexicon: Lexicon
-    mentions: tuple[Mention, ...]
-
-    def of(self, *types: MentionType) -> list[Mention]:
-        return [mention for mention in self.mentions if mention.type in types]
-
-    @property
-    def negated(self) -> Mention | None:
-        """The label that a "not" or "no" is closest to."""
-        negations = self.of("negation")
-        if not negations or _ALONE.fullmatch(negations[0].text):
-            return None
-        at = negations[0].start
-        named = self.of("kind") if _NEVER.fullmatch(negations[0].text) else self.of("label", "kind")
-        return min(named, key=lambda m: max(m.start - at, at - m.end), default=None)
-
-    @property
-    def asks_for_one(self) -> bool:
-        return bool(_FOR_ONE.search(self.question.lower()))
-
-    @property
-    def lacking(self) -> list[Mention]:
-        """What the question is about, and the evidence is not."""
-        return [mention for mention in self.of("missing", "unknown") if not mention.is_aside]
-
-    @property
-    def to_account_for(self) -> list[Mention]:
-        """What a plan must use. "Now" is where every skill stops anyway, and "at the end" may be only an aside."""
-        found = self.of("label", "time", "number", "place")
-        return [mention for mention in found if not mention.is_now and not re.fullmatch(f"at {EDGE}", mention.text)]
 
 
 def read(question: str, lexicon: Lexicon) -> Reading:
@@ -172,9 +103,9 @@ class _Reader:
     def take_negations(self) -> None:
         patterns = [_NEGATION]
         if any(m.type == "kind" for m in self.found) and re.search(r"\b(?:which|what|list|any)\b", self.text):
-            patterns.append(_NEVER)  # "Which tools were never used?"
+            patterns.append(NEVER)  # "Which tools were never used?"
         if any(m.names(DETECTION) for m in self.found) and not any(m.names(PHASE, STEP) for m in self.found):
-            patterns.append(_ALONE)
+            patterns.append(ALONE)
         for match in (match for pattern in patterns for match in pattern.finditer(self.rest)):
             self.take(None if self._in_remark(match.start()) else "negation", *match.span())
 

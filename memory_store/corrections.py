@@ -9,7 +9,7 @@ from memory_store.sources import Source
 from memory_store.store import Store
 from perception.errors import InputError, NotFoundError
 from perception.evidence import PHASE, Coverage, Evidence, Finding, Label
-from perception.spans import EPSILON, Spans
+from perception.spans import EPSILON, Spans, clock
 from perception.vocabulary import title
 
 STAGES = (PHASE, "step")
@@ -56,19 +56,19 @@ class Corrections:
         edges = sorted({time for _, *run in episodes for time in run})
         edge = min(edges, key=lambda time: abs(time - at), default=None)
         if edge is None or not abs(edge - at) < _NEAR:
-            raise InputError(f"There is no {task} boundary at {_clock(at)}.")
+            raise InputError(f"There is no {task} boundary at {clock(at)}.")
         earliest = max((time for time in edges if time < edge - EPSILON), default=0.0)
         latest = min((time for time in edges if time > edge + EPSILON), default=timeline.duration)
         if not earliest <= to <= latest:
-            raise InputError(f"That boundary can move between {_clock(earliest)} and {_clock(latest)}.")
+            raise InputError(f"That boundary can move between {clock(earliest)} and {clock(latest)}.")
         if abs(to - edge) <= EPSILON:
-            raise InputError(f"The boundary is at {_clock(to)} already.")
+            raise InputError(f"The boundary is at {clock(to)} already.")
         before = next((label for label, _, end in episodes if abs(end - edge) <= EPSILON), None)
         after = next((label for label, start, _ in episodes if abs(start - edge) <= EPSILON), None)
         moved = f"Start of {_words(after)}" if after else f"End of {_words(str(before))}"
         # Ruling out every other label keeps one at a time, whatever is undone or analysed again underneath.
         return self._add(
-            f"{moved} moved from {_clock(edge)} to {_clock(to)}",
+            f"{moved} moved from {clock(edge)} to {clock(to)}",
             task,
             timeline.labels[task],
             Spans.of(min(edge, to), max(edge, to)),
@@ -79,8 +79,8 @@ class Corrections:
         """Say that a label is absent wherever it was found in a span."""
         found = self._store.timeline(self._case_id).lane(task, label).present & Spans.of(start, end)
         if not found:
-            raise InputError(f"There is no finding of {label[:80]!r} from {_clock(start)} to {_clock(end)} to reject.")
-        description = f"Rejected {_words(label)} from {_clock(found.start)} to {_clock(found.end)}"
+            raise InputError(f"There is no finding of {label[:80]!r} from {clock(start)} to {clock(end)} to reject.")
+        description = f"Rejected {_words(label)} from {clock(found.start)} to {clock(found.end)}"
         return self._add(description, task, [label], found)
 
     def undo(self, correction_id: int) -> Correction:
@@ -120,8 +120,3 @@ class Corrections:
 
 def _words(label: str) -> str:
     return " ".join(title(part) for part in label.split(","))
-
-
-def _clock(seconds: float) -> str:
-    minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes:02}:{second:02}"

@@ -77,3 +77,9 @@ class Spans:
 
     def __repr__(self) -> str:
         return f"Spans({self._runs})"
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds + 0.01), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute:02}:{second:02}"

@@ -6,9 +6,10 @@ from statistics import median
 from typing import Literal
 
 from memory_store.sample import SAMPLE_ID
+from perception.spans import clock
 from skills.measure import measure as measure_skill
 from skills.observation import Observation, UnavailableError
-from skills.phrasing import clock, counted, length, number
+from skills.phrasing import counted, length, number
 from skills.provider import StoredEvidence
 from skills.query import Query
 from skills.skill import Gives, skill

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Literal
 
 from perception.evidence import PHASE
-from perception.spans import Spans
+from perception.spans import Spans, clock
 from skills.caveats import caveats, require_coverage
 from skills.lexicon import STEP
 from skills.observation import Observation, UnclearError
-from skills.phrasing import clock, counted, length, number, sentence, when
+from skills.phrasing import counted, length, number, sentence, when
 from skills.query import Query, select
 from skills.selection import Selection, title
 from skills.skill import Gives, skill

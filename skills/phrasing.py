@@ -3,17 +3,11 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from perception.spans import Spans
+from perception.spans import Spans, clock
 from perception.vocabulary import title
 
 _LISTED_SPANS = 3
 _LISTED_NAMES = 15
-
-
-def clock(seconds: float) -> str:
-    minutes, second = divmod(int(seconds + 0.01), 60)
-    hours, minute = divmod(minutes, 60)
-    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute:02}:{second:02}"
 
 
 def length(seconds: float) -> str:

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pydantic import BaseModel, Field
 
 from perception.evidence import PHASE
-from perception.spans import Spans
+from perception.spans import Spans, clock
 from skills.actions import as_action
 from skills.lexicon import STEP, Term
 from skills.observation import UnavailableError, UnclearError
-from skills.phrasing import clock, names
+from skills.phrasing import names
 from skills.selection import Selection, title
 from skills.skill import Labels, LabelText, TimeText
 from skills.times import find_times, parse_time

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from perception.evidence import SEGMENTATION, TRIPLET
-from perception.spans import Spans
+from perception.spans import Spans, clock
 from skills.caveats import require_coverage
 from skills.inventory import Inventory, take_inventory
 from skills.observation import Observation, UnavailableError, UnclearError
 from skills.perceive import anatomy_kind
-from skills.phrasing import clock, counted, length, listed, names, spoken
+from skills.phrasing import counted, length, listed, names, spoken
 from skills.query import Scope, resolve, scoped
 from skills.skill import Gives, Labels, PlaceText, skill
 from skills.view import CaseView

@@ -8,13 +8,13 @@ from statistics import fmean
 from typing import Literal
 
 from perception.evidence import DETECTION, SEGMENTATION, Shape
-from perception.spans import Span, Spans
+from perception.spans import Span, Spans, clock
 from perception.vocabulary import phrases
 from skills import geometry
 from skills.caveats import caveats, require_coverage
 from skills.lexicon import Term
 from skills.observation import Observation, UnavailableError, UnclearError
-from skills.phrasing import clock, names, number, sentence, spoken
+from skills.phrasing import names, number, sentence, spoken
 from skills.query import Scope, resolve, scoped
 from skills.selection import Selection, title
 from skills.skill import Gives, Labels, skill

@@ -4,10 +4,11 @@ from itertools import groupby
 from typing import Literal
 
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, Interval
+from perception.spans import clock
 from skills.inventory import Inventory, never_seen, take_inventory
 from skills.lexicon import STEP
 from skills.observation import MAX_CITATIONS, Observation, UnavailableError, UnclearError
-from skills.phrasing import clock, counted, length, listed, names, sentence, spoken, when
+from skills.phrasing import counted, length, listed, names, sentence, spoken, when
 from skills.query import Query, Scope, among, resolve, scoped, select
 from skills.selection import Selection, title
 from skills.skill import Gives, Labels, skill

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from agent.reading import Reading
+from agent.mentions import Reading
 from skills.observation import Value
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from agent.engines.base import Request
 from perception.evidence import TRIPLET
+from perception.spans import clock
 from skills.lexicon import noun
-from skills.phrasing import clock
 from skills.query import Query
 
 Message = dict[str, Any]

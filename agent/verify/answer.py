@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from agent.engines.base import Call
-from agent.reading import Mention, Reading, read
+from agent.mentions import Mention, Reading
+from agent.reading import read
 from agent.verify.objection import Objection, arguments_of, lacks, quoted
 from skills.observation import Observation
 from skills.phrasing import spoken

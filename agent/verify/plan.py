@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agent import notation
 from agent.engines.base import Call, Request
-from agent.reading import Reading
+from agent.mentions import Reading
 from agent.verify.objection import Objection, arguments_of, lacks, quoted
 from agent.verify.wording import misfit
 from perception.evidence import PHASE

@@ -12,15 +12,17 @@ _FIRST = r"first|earliest|initial"
 _LAST = r"last|final|latest"
 _START = r"start|beg[iau]n|onset|introduc|kick|enter|entr|commenc|debut|arriv|c[ao]mes? (?:in|back)|return|reappear"
 _END = (
-    r"end(?:s|ed|ing)?\b|finish|wrap|complet|conclu|stop|done|leav|left|over\b|exit|withdr|remov|away|disappear|vanish"
+    r"end(?:s|ed|ing)?\b|finish|wrap|complet|conclu|stop|done|leav|left|exit|withdr|remov|away|disappear|vanish"
     r"|taken? out|go(?:es|ne)? out|went out|ceas|retire|depart|for good|until when|through with"
+    r"|(?<!take )(?<!took )(?<!switch )over(?=[?,.]|$)"
 )
-_PERCENT = r"percent|pct|per cent|share|fraction|proportion|(?<!\d)(?<!\d )%"
+_PERCENT = r"percent|pct|per cent|(?<!you )(?<!to )share|fraction|proportion|(?<!\d)(?<!\d )%"
 _COUNT = r"many|number|count|times\b|often|frequen|tally|episode|occasion|appearances|bouts|stints|twice|once|#"
 _MORE = r"more|longer|exceed|outlast|greater|over\b|bigger|larger|above|at least|slower|after|later|follow|behind|beat"
 _LESS = r"less|short|quick|fast|fewer|under|small|below|within|brief|before|earl|prior|preced|ahead|first|sooner"
-_AVERAGE = r"average|mean\b|typical"
+_AVERAGE = r"average|(?<!i )(?<!you )mean\b|typical"
 _STAGE = r"(?:phase|stage|step|one)(?: that)?(?: c[ao]mes?)?(?: just| right| immediately| directly)?"
+_SEVERAL = r"both|two|them|those|either|which|compar|differ|than|back|again"
 _NO_MOMENT = r"^(?!.*at=(?:first|last))"
 _OPENS = r"(?:^|[.?!:;,-] )(?:and |but |so |ok |okay )?"
 
@@ -74,7 +76,7 @@ _REQUIRED = [
         (r"(?:which|what) (?:phase|stage|step|instrument|tool)s?\b[^,.]*$",),
         "a label",
     ),
-    _Rule("^(?!yes or no)", (rf"{_OPENS}(?:which|what|how)\b[^,.]*$",), "more than yes or no"),
+    _Rule("^(?!yes or no)", (rf"{_OPENS}(?:which|what|how)\b(?! about| if|.* whether)[^,.]*$",), "more than yes or no"),
     _Rule(r"mean_|versus|area\(", (_AVERAGE,), "an average"),
     _Rule(r"longest|largest|most_often|versus|(?:phase|step)\(\"", ("longest",), "the longest"),
     _Rule(r"shortest|smallest|versus", ("shortest|briefest",), "the shortest"),
@@ -144,9 +146,7 @@ def _asks_a_phase_for_its_phase(request: Request, plan: str) -> bool:
 def _goes_back(request: Request, plan: str) -> bool:
     """After "the grasper?" and "and the hook?", "it" is the hook."""
     question = request.reading.question
-    if len(request.history) < 2 or _cue("both|two|them|those|either|which|compar|differ|than|back|again").search(
-        question
-    ):
+    if len(request.history) < 2 or _cue(_SEVERAL).search(question):
         return False
     *older, last = ({notation.quote(text) for text in arguments_of(turn.calls)} for turn in request.history)
     return any(text in plan and text[1:-1] not in question.lower() for text in set().union(*older) - last)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from perception.errors import InputError
 from perception.media import Recording
-from skills.phrasing import clock
+from perception.spans import clock
 
 if TYPE_CHECKING:
     from perception.datasets import Sample

@@ -78,7 +78,3 @@ def bands(episodes: Mapping[str, Spans], colour_of: Mapping[str, str], start: fl
         if label in colour_of
         for since, until in spans.within(start, end)
     ]
-
-
-def clock(seconds: float) -> str:
-    return f"{int(seconds // 60)}:{int(seconds % 60):02d}"

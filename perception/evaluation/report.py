@@ -12,7 +12,7 @@ from perception.evaluation.measures import is_phased, labelled
 from perception.evaluation.passes import VideoPass
 from perception.evaluation.run import USABLE, Outcome, in_body
 from perception.evidence import DETECTION, SEGMENTATION, Box
-from perception.spans import Spans
+from perception.spans import Spans, clock
 
 RANKS = {"worst": 0.0, "lower quartile": 0.25, "median": 0.5, "best": 1.0}
 """Frames are picked by rank, so that the report shows failures as readily as successes."""
@@ -116,7 +116,7 @@ def _example(rank: str, video: VideoPass, index: int, task: str, labels: list[st
 
 def _describe(video: VideoPass, index: int) -> str:
     frame, reason = video.frames[index], video.outputs[index].unusable
-    moment = "" if frame.time is None else f" at {pictures.clock(frame.time)}"
+    moment = "" if frame.time is None else f" at {clock(frame.time)}"
     return f"{frame.video}{moment}" + (f", found unusable ({reason})" if reason else "")
 
 
@@ -135,7 +135,7 @@ def _ribbon(video: VideoPass, task: str, legend: dict[str, str]) -> Iterator[Rib
         return pictures.bands(episodes, {label: legend[label] for label in labels}, start, end)
 
     rows = [(name, bands(found, labels), bands(truth, labels)) for name, labels in groups.items()]
-    yield Ribbon(video.video, [pictures.clock(tick) for tick in np.linspace(start, end, 7)], rows)
+    yield Ribbon(video.video, [clock(tick) for tick in np.linspace(start, end, 7)], rows)
 
 
 def _rejected(outcome: Outcome, dataset: str) -> Section:

@@ -48,7 +48,8 @@ def ask(
 
 
 def _text(answer: "Answer") -> str:
-    from skills.phrasing import clock, spoken
+    from perception.spans import clock
+    from skills.phrasing import spoken
 
     lines = [answer.answer if answer.status == "answered" else f"{answer.status.capitalize()}. {answer.answer}"]
     for cited in answer.citations[:_CITATIONS_SHOWN]:

@@ -70,6 +70,6 @@ def trace(settings: "Settings", trace_id: str) -> None:
 
 
 def _line(case: "Case") -> str:
-    from skills.phrasing import clock
+    from perception.spans import clock
 
     return f"{case.id:16}  {case.status:9}  {clock(case.duration):>8}  {case.name!r}"

@@ -8,9 +8,8 @@ import numpy as np
 from memory_store.corrections import STAGES
 from memory_store.timeline import Timeline
 from perception.errors import InputError
-from perception.spans import Spans
+from perception.spans import Spans, clock
 from perception.stage import Image
-from skills.phrasing import clock
 from surgeye.exports.lanes import union
 from surgeye.exports.overlay import Overlay
 from surgeye.exports.video import write_video

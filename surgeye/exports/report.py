@@ -7,9 +7,9 @@ from typing import IO
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from memory_store.corrections import Corrections
-from perception.spans import Spans
+from perception.spans import Spans, clock
 from skills.caveats import MOSTLY
-from skills.phrasing import clock, length, spoken, when
+from skills.phrasing import length, spoken, when
 from surgeye.exports.lanes import LaneView, TaskView, task_views
 from surgeye.service import Service
 

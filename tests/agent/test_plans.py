@@ -103,6 +103,16 @@ def test_an_ambiguous_question_gets_a_question_back(store):
     assert answer.answer.endswith("Calot triangle dissection or gallbladder dissection?")
 
 
+def test_a_follow_up_keeps_the_kind_of_answer_and_the_latest_subject(store):
+    script = {
+        "Any hook?": 'exists("hook")',
+        "What about the bipolar?": 'exists("bipolar")',
+        "For how long?": ['duration("hook")', 'duration("bipolar")'],
+    }
+    agent, case = Agent(ScriptedEngine(script), store), add_case(store)
+    assert [agent.ask(question, case, "talk").value for question in script] == [True, False, 0]
+
+
 def test_only_a_conversation_carries_earlier_turns(store):
     engine, case = ScriptedEngine({"Hook?": 'exists("hook")', "How long?": 'duration("hook")'}), add_case(store)
     agent = Agent(engine, store)

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from perception.spans import clock
 from skills.observation import UnclearError
-from skills.phrasing import clock, length
+from skills.phrasing import length
 from skills.times import find_times, parse_time
 
 TIMES = {

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from agent.engines.base import Request
+from agent.mentions import Reading
 from agent.notation import FUNCTIONS, heading, positional, quote
-from agent.reading import Reading
 from skills.bank import BANK
 from skills.phrasing import spoken
 from skills.skill import Gives, Role, Skill

@@ -3,7 +3,8 @@
 from memory_store.corrections import STAGES
 from memory_store.timeline import Timeline
 from perception.evidence import DETECTION, EVENT
-from skills.phrasing import clock, spoken
+from perception.spans import clock
+from skills.phrasing import spoken
 
 
 def suggestions(timeline: Timeline) -> list[str]:
