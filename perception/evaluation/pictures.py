@@ -10,7 +10,7 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
-from perception.spans import Spans
+from perception.spans import Spans, clock
 from perception.stage import Image
 
 WIDTH = 400
