@@ -147,7 +147,7 @@ class Manifest(Spec):
 
     @property
     def training_operations(self) -> frozenset[str]:
-        trained = [*self.pathways.values(), *([self.gate] if self.gate else [])]
+        trained: list[Pathway | GateSpec] = [*self.pathways.values(), *([self.gate] if self.gate else [])]
         return frozenset(operation for part in trained for operation in part.operations)
 
     def pathways_of(self, task: str) -> dict[str, Pathway]:

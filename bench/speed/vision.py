@@ -25,7 +25,7 @@ _REFERENCE = BackboneSpec(model="vit_small_patch14_dinov2", weights=None, size=(
 """A yardstick that lets figures from different machines be compared."""
 
 
-def load_model(pack: str | None, device: str | None, branch_at: int | None) -> Model:
+def load_model(pack: str | Path | None, device: str | None, branch_at: int | None) -> Model:
     """A pack's folder, the starter, or `paper`. `paper`, and any change of `branch_at`, mean untrained weights."""
     folder = None if pack == "paper" else Path(pack or STARTER)
     manifest = load_manifest(folder)

@@ -52,8 +52,8 @@ class BoxDecoder(Decoder):
         scores = (raw["scores"].sigmoid() * presence[..., None]).sqrt().cpu()
         boxes = self._corners(raw["boxes"]).cpu()
         return [
-            TaskOutput(present, self._candidates(*each))
-            for present, *each in zip(rounded(presence), boxes, scores, placements, strict=True)
+            TaskOutput(present, self._candidates(corners, score, placement))
+            for present, corners, score, placement in zip(rounded(presence), boxes, scores, placements, strict=True)
         ]
 
     def _corners(self, distances: Tensor) -> Tensor:

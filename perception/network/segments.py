@@ -38,7 +38,7 @@ class MaskDecoder(Decoder):
         self.fuse = SegformerDecoder([3, 0, _DETAIL, width], 3, width)
         self.refine = nn.Sequential(Conv2dNormActivation(width, _DETAIL), nn.Conv2d(_DETAIL, len(pathway.labels), 1))
         self.coarse = nn.Conv2d(width, len(pathway.labels), 1)
-        nn.init.constant_(self.coarse.bias, -2.5)
+        nn.init.constant_(self.coarse.get_parameter("bias"), -2.5)
 
     def forward(self, features: Features, pixels: Tensor | None) -> Raw:
         assert pixels is not None

@@ -34,11 +34,11 @@ def tracked_boxes(
     for column, name in enumerate(pathway.names):
         tracker = None
         for index in np.flatnonzero(present[:, column]).tolist():
-            if boxes := _believed([each for each in candidates[index] if each.label == name]):
+            if believed := _believed([each for each in candidates[index] if each.label == name]):
                 start, end = series.starts[index], series.ends[index]
                 if tracker is None or start - tracker.until > _MAX_LOST:
                     tracker = _Tracker(end - start, numbers)
-                kept[index] |= zip(boxes, tracker.follow(boxes, end), strict=True)
+                kept[index] |= zip(believed, tracker.follow(believed, end), strict=True)
 
     shapes, names = [], set(pathway.names)
     order: dict[int, int] = {}  # Tracks are numbered as they appear, so more footage renames none.

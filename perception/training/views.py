@@ -24,7 +24,7 @@ def render(image: Image, size: tuple[int, int], seed: int | None) -> View:
     """The view that `seed` stands for. None gives exactly what inference sees."""
     content = find_content(image)
     left, top, right, bottom = content.box
-    crop = np.linalg.inv([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]])
+    crop = np.linalg.inv(np.array([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]]))
     if seed is None:
         return View(content.crop(image, size), crop)
     random = np.random.default_rng(seed)

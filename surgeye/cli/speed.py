@@ -32,7 +32,7 @@ def speed(
     from bench.speed.report import Report
     from bench.speed.vision import VisionTimer, hardware, load_model
 
-    model = load_model(pack or (settings.pack and str(settings.pack)), device or settings.device, branch_at)
+    model = load_model(pack or settings.pack, device or settings.device, branch_at)
     report = Report(pack=model.manifest.name, hardware=hardware(model.device), measures=[])
     typer.echo(f"{report.pack} on {report.hardware}", err=as_json)
     with TemporaryDirectory() as scratch:
