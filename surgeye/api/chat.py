@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, StrictBool, ValidationError, field_validator
 
 from agent.agent import MAX_CONVERSATION_ID, MAX_QUESTION
 from perception.errors import InputError, SurgEyeError, TooLargeError
@@ -22,7 +22,7 @@ class Question(BaseModel):
     question: str = Field(max_length=MAX_QUESTION, pattern=r"\S")
     conversation_id: str | None = Field(None, max_length=MAX_CONVERSATION_ID)
     at: float | None = Field(None, ge=0, allow_inf_nan=False, description="The question's now, in seconds.")
-    compare: bool = Field(False, description="Also ask the comparison model, whose answer no evidence backs.")
+    compare: StrictBool = Field(False, description="Also ask the comparison model, whose answer no evidence backs.")
 
 
 class CaseQuestion(Question):
@@ -30,7 +30,10 @@ class CaseQuestion(Question):
 
 
 class FileQuestion(Question, Upload):
-    pass
+    @field_validator("compare", mode="before")
+    @classmethod
+    def _from_form(cls, text: str) -> bool | str:
+        return {"true": True, "false": False}.get(text.lower(), text)
 
 
 _CONTENT = {"application/json": {"schema": CaseQuestion.model_json_schema()}} | form_schema(FileQuestion, parts=True)

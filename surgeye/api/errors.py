@@ -75,7 +75,12 @@ def install(app: FastAPI) -> None:
         headers = {"Allow": ", ".join(sorted(allowed))} if allowed else error.headers
         return JSONResponse({"detail": f"This path does not take {request.method}."}, 405, headers)
 
+    async def unreadable(request: Request, error: Any) -> JSONResponse:
+        """FastAPI gives 400 for a body that is not text, and 422 for text that is not JSON."""
+        return problem(422, "The request's body is not JSON.")
+
     app.add_exception_handler(RequestValidationError, invalid)
+    app.add_exception_handler(400, unreadable)
     app.add_exception_handler(405, wrong_method)
 
 

@@ -176,7 +176,7 @@ def test_wrong_requests_are_refused(stills, arguments, message):
 def test_the_report_draws_ribbons(operation):
     page = render_report(evaluate(SeesRed(), operation))
 
-    assert 'title="preparation 0:44 to 2:40"' in page
+    assert 'title="preparation 00:44 to 02:40"' in page
     assert 'title="preparation 0:42 to 2:40"' in page
 
 
