@@ -16,7 +16,7 @@ MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "
 NEVER = re.compile(r"\b(?:never|unused|skipped|omitted|left out|(?:did|was|were|is|are|do|does)n.?t)\b")
 ALONE = re.compile(r"\b(?:alone|solo|by itself|on its own)\b")
 _FOR_ONE = re.compile(
-    r"\b(?:which|what) (?:\w+ )?(?:structure|organ|target|tool|instrument|action|verb|phase|step) (?!types)"
+    r"\b(?:which|what) (?:\w+ )?(?:structure|organ|tissue|target|tool|instrument|action|verb|phase|step) (?!types)"
 )
 
 

@@ -22,6 +22,8 @@ _THE_RECORDING = re.compile(
 _IDIOM = re.compile(
     r"^(?:ok(?:ay)?,? |and )?now\b(?=,| do| for| the| same| what about)|\bfor good\b|\bm ?& ?m\b"
     r"|\b(?:frame|still|screenshot|snapshot|image|picture) (?:is )?from\b"
+    r"|\byes(?: or |/|-or-)no\b|\bor not?\b(?= *[?.]|$)|\bwhether or not\b|^no[,.]|, no(?=\?)|\bnot sure\b"
+    r"|\b(?:where|what time) should (?:i|we)\b"
 )
 _ONCE = re.compile(r"(?<!than )\bonce\b")
 _CLAUSE = re.compile(r"(?:[^.?!:;,]|(?<=\d)[.:](?=\d))+\??")

@@ -45,6 +45,7 @@ def as_action(lexicon: Lexicon, said: Sequence[str]) -> Term | None:
     if len(said) == 1:
         is_noun = said[0].lower().endswith("ion")  # "The dissection" is a phase, or a question about which one.
         is_label = (named or is_noun) and INSTRUMENT not in parts and bool(matches[0].terms)
+        is_label |= named and matches[0].exact  # A "suction irrigation cannula" is not doing anything.
     else:
         has_noun = any(word.endswith("ion") for phrase in said for word in words(phrase))
         is_label = named and (has_noun or (not has_actions and all(match.exact for match in matches)))

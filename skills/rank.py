@@ -3,20 +3,25 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Literal
 
 from perception.evidence import SEGMENTATION, TRIPLET
 from perception.spans import Spans, clock
 from skills.caveats import require_coverage
 from skills.inventory import Inventory, take_inventory
+from skills.lexicon import Term
 from skills.observation import Observation, UnavailableError, UnclearError
 from skills.perceive import anatomy_kind
 from skills.phrasing import counted, length, listed, names, spoken
 from skills.query import Scope, resolve, scoped
 from skills.skill import Gives, Labels, PlaceText, skill
+from skills.spatial import centres
 from skills.view import CaseView
 
-Order = Literal["longest", "shortest", "earliest", "latest", "most_often", "largest", "smallest"]
+Order = Literal[
+    "longest", "shortest", "earliest", "latest", "most_often", "largest", "smallest", "leftmost", "rightmost"
+]
 
 _PLACES = {"runner": 2, "next": 2, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5}
 PLACE = re.compile(
@@ -43,6 +48,12 @@ def _area(inventory: Inventory, label: str) -> float:
     return found.view.store.area_seconds(lane, _spans(inventory, label)) / (found.scope - found.unknown).duration
 
 
+def _across(inventory: Inventory, label: str) -> float:
+    term = Term(label, inventory.kind.task, (label,))
+    return fmean(x for x, _ in centres(replace(inventory.selection, present=_spans(inventory, label)), term))
+
+
+_SIDE = _Ranking("furthest to the left", _across, "{:.0%} of the way across".format)
 _TIME = _Ranking("with the least time", lambda *at: _spans(*at).duration, length)
 _SIZE = _Ranking("with the least area", _area, "{:.1%}".format)
 _RANKINGS: dict[Order, _Ranking] = {
@@ -50,6 +61,8 @@ _RANKINGS: dict[Order, _Ranking] = {
     "longest": replace(_TIME, words="with the most time", descending=True),
     "smallest": _SIZE,
     "largest": replace(_SIZE, words="with the most area", descending=True),
+    "leftmost": _SIDE,
+    "rightmost": replace(_SIDE, words="furthest to the right", descending=True),
     "earliest": _Ranking("that came first", lambda *at: _spans(*at).start, lambda time: f"from {clock(time)}"),
     "latest": _Ranking("that came last", lambda *at: _spans(*at).end, lambda time: f"until {clock(time)}", True),
     "most_often": _Ranking(
@@ -63,11 +76,12 @@ _BY_TIME = {size: time for time, size in _BY_SIZE.items()}
 @skill(Gives.LABEL)
 def rank(view: CaseView, what: Order, of: Labels, scope: Scope, place: PlaceText | None = None) -> Observation:
     """Name the label that is present `longest` or `shortest`, appears `earliest`, is seen `latest`, has episodes
-    `most_often`, or has the `largest` or `smallest` mask. `of` is a kind ('phase', 'instrument', 'structure',
-    'action') or the labels to choose among. A `place` such as 'second' looks further down the order.
+    `most_often`, has the `largest` or `smallest` mask, or is `leftmost` or `rightmost`. `of` is a kind ('phase',
+    'instrument', 'structure', 'action') or the labels to choose among. A `place` such as 'second' looks further down
+    the order.
     """
     base = scoped(view, scope)
-    prefer = [SEGMENTATION] if what in _BY_TIME or base.is_moment else []
+    prefer = [SEGMENTATION] if what in _BY_TIME or (what in _BY_SIZE and base.is_moment) else []
     terms = [term for phrase in of for term in resolve(view, [phrase], prefer)]
     named = [term for term in terms if not term.is_kind]
     choices = tuple(label for term in named if term.task != TRIPLET for label in term.labels)

@@ -51,6 +51,13 @@ def spatial(
     return replace(result, citations=citations, caveats=notes + caveats(found, citations))
 
 
+def centres(found: Selection, term: Term) -> list[tuple[float, float]]:
+    """Where a label is, at moments spread over a selection."""
+    if points := [geometry.centre(shape) for shape in _shapes(found, term, _spread(found))]:
+        return points
+    raise _no_outline(found)
+
+
 def _area(found: Selection) -> Observation:
     require_coverage(found, total=True)
     term = found.terms[0]
@@ -58,7 +65,7 @@ def _area(found: Selection) -> Observation:
     if not total:
         raise UnavailableError(f"The evidence has no mask for {title(term)}{found.where}.")
     percent = 100 * total / (found.scope - found.unknown).duration
-    text = f"{title(term)} filled {percent:.1f}% of the picture{' on average' * (not found.is_moment)}{found.where}"
+    text = f"{title(term)} filled {percent:.1f}% of the endoscope's view{' on average' * (not found.is_moment)}{found.where}"
     return Observation(sentence(text), number(percent), "percent")
 
 
@@ -66,11 +73,9 @@ def _position(found: Selection, what: str) -> Observation:
     term = found.terms[0]
     if len(found.terms) > 1:
         return _beside(found, what.removeprefix("on_"))
-    centres = [geometry.centre(shape) for shape in _shapes(found, term, _spread(found))]
-    if not centres:
-        raise _no_outline(found)
+    points = centres(found, term)
     usually = "" if found.is_moment else " most often"
-    places = Counter(map(geometry.place, centres))
+    places = Counter(map(geometry.place, points))
     if what == "position":
         place = places.most_common(1)[0][0]
         others = f", and another at the {names(set(places) - {place})}" if found.is_moment and len(places) > 1 else ""
@@ -78,7 +83,7 @@ def _position(found: Selection, what: str) -> Observation:
             sentence(f"{found.subject}{usually} at the {spoken(place)} of the picture{found.where}{others}"), place
         )
     side = what.removeprefix("on_")
-    on_side = [(x < 0.5) == (side == "left") for x, _ in centres]
+    on_side = [(x < 0.5) == (side == "left") for x, _ in points]
     holds = any(on_side) if found.is_moment else 2 * sum(on_side) > len(on_side)
     actual = side if holds else {"left": "right", "right": "left"}[side]
     text = f"{found.subject}{usually} in the {actual} half of the picture{found.where}"
@@ -87,11 +92,8 @@ def _position(found: Selection, what: str) -> Observation:
 
 def _beside(found: Selection, side: str) -> Observation:
     """Compares the two labels' mean positions."""
-    moments = _spread(found)
-    across = [[geometry.centre(shape)[0] for shape in _shapes(found, term, moments)] for term in found.terms]
-    if not all(across):
-        raise _no_outline(found)
-    actual = "left" if fmean(across[0]) < fmean(across[1]) else "right"
+    across = [fmean(x for x, _ in centres(found, term)) for term in found.terms]
+    actual = "left" if across[0] < across[1] else "right"
     first, second = map(title, found.terms)
     text = f"{first} lay to the {actual} of {second}{' on average' * (not found.is_moment)}{found.where}"
     return Observation(f"{'Yes' if actual == side else 'No'}, {text}.", actual == side)

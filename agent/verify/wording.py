@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agent import notation
 from agent.engines.base import Request
 from agent.verify.objection import arguments_of
-from perception.evidence import PHASE
+from perception.evidence import DETECTION, PHASE, SEGMENTATION
 
 _FIRST = r"first|earliest|initial"
 _LAST = r"last|final|latest"
@@ -25,6 +25,11 @@ _STAGE = r"(?:phase|stage|step|one)(?: that)?(?: c[ao]mes?)?(?: just| right| imm
 _SEVERAL = r"both|two|them|those|either|which|compar|differ|than|back|again"
 _NO_MOMENT = r"^(?!.*at=(?:first|last))"
 _OPENS = r"(?:^|[.?!:;,-] )(?:and |but |so |ok |okay )?"
+_WHOLE = (
+    r"(?:percent\w*|%|share|fraction|proportion|how much) of(?: all)?(?: the total)?"
+    r"|^(?:out )?of(?: all)?(?: the)?(?: total)? (?:time|seconds|minutes)(?: that| when| with)?"
+)
+_LISTS = {"instruments": DETECTION, "tools_that": DETECTION, "anatomy": SEGMENTATION, "targets": SEGMENTATION}
 
 
 def _cue(pattern: str) -> re.Pattern[str]:
@@ -47,6 +52,9 @@ _ONLY_IF = [
     _Rule(r"\blast_", (_LAST, _START), "the start of the last episode"),
     _Rule(r"\bfirst_", (_FIRST, _END), "the end of the first episode"),
     _Rule(r"(?:at=|\(|, )last\(", (f"{_LAST}|{_END}|after|once|between|gap|since",), "an end"),
+    _Rule(
+        r"(?:instruments|targets|verbs|actions|tools_that)\(.*at=first", (f"{_FIRST}|{_START}|when|moment",), "a start"
+    ),
     _Rule(r"\bmean_", (_AVERAGE,), "an average"),
     _Rule(r"\bsum\(", (r"plus|combin|add|sum|together|total|both|\+",), "a sum"),
     _Rule(r"\blongest_", (r"longest|max|at most|unbroken|continuous|uninterrupted|stretch|straight",), "one stretch"),
@@ -56,8 +64,8 @@ _ONLY_IF = [
         r"\bnext\(", ("after|next|follow|then|succe|subsequent|ensu|move|go on|lead|switch|transition",), "what follows"
     ),
     _Rule(r"\bprevious\(", ("before|preced|prior|previous|ahead|lead|led|follow|earlier",), "what precedes"),
-    _Rule(r"\bon_left", ("left",), "the left"),
-    _Rule(r"\bon_right", ("right",), "the right"),
+    _Rule(r"\b(?:on_left|leftmost)", ("left",), "the left"),
+    _Rule(r"\b(?:on_right|rightmost)", ("right",), "the right"),
     _Rule(r"\b(?:more|later)\(", (_MORE,), "which is greater or later"),
     _Rule(r"\b(?:less|earlier)\(", (_LESS,), "which is smaller or earlier"),
 ]
@@ -73,19 +81,25 @@ _REQUIRED = [
     _Rule("^(?!yes or no|label|count)", (rf"{_OPENS}(?:for )?how (?:long|many (?:sec|min))[^,.]*$",), "a duration"),
     _Rule(
         "^(?:label|description|refusal)",
-        (r"(?:which|what) (?:phase|stage|step|instrument|tool)s?\b[^,.]*$",),
+        (r"(?:which|what) (?:phase|stage|step|instrument|tool|(?:anatomical )?structure|organ|tissue)s?\b[^,.]*$",),
         "a label",
     ),
+    _Rule("^(?:count|duration|time|percent|refusal)", (r"how many\b[^,.]*$",), "a number"),
     _Rule("^(?!yes or no)", (rf"{_OPENS}(?:which|what|how)\b(?! about| if|.* whether)[^,.]*$",), "more than yes or no"),
+    _Rule(
+        "^(?:yes or no|refusal)",
+        (r"^(?!.*\b(?:or|wh\w+|how)\b)(?:.*[.:,] )?(?:is|are|was|were|did|does) [^,.?]*\??$",),
+        "a yes or a no",
+    ),
     _Rule(r"mean_|versus|area\(", (_AVERAGE,), "an average"),
     _Rule(r"longest|largest|most_often|versus|(?:phase|step)\(\"", ("longest",), "the longest"),
-    _Rule(r"shortest|smallest|versus", ("shortest|briefest",), "the shortest"),
+    _Rule(r"shortest|smallest|versus", ("shortest|briefest|quickest|fastest|least time",), "the shortest"),
     _Rule(_NO_MOMENT, (r"most(?! recent)|while|throughout|onward|from the (?:start|beginning|moment|end)",), "a span"),
     _Rule(_NO_MOMENT, (rf"{_PERCENT}|how (?:long|often)",), "a span"),
     _Rule("^(?:time|refusal)", (rf"where d\w+ [^,.]*(?:{_START}|{_END})",), "a time"),
     _Rule("^(?:label|refusal)", (r"which (?:is|was|one|of)\b[^,.]*$",), "a label"),
     _Rule(
-        r"on_|position",
+        r"on_|position|most\(",
         (r"(?:on|to|at) the (?:left|right)|(?:left|right)(?:[ -]hand)? (?:half|side|of)|(?:left|right)most",),
         "a side",
     ),
@@ -143,6 +157,26 @@ def _asks_a_phase_for_its_phase(request: Request, plan: str) -> bool:
     return any(plan.startswith(f"label: phase({notation.quote(mention.text)}") for mention in phases)
 
 
+def _swaps_whole(request: Request, plan: str) -> bool:
+    """In "what share of A is in B" and "of all the time that A is there, ...", the whole is A."""
+    if not (found := re.match(r'percent: share\("([^"]+)", (?:during=)?"', plan)):
+        return False
+    return bool(re.search(rf"(?:{_WHOLE})(?: the)? {re.escape(found[1])}", request.reading.question.lower()))
+
+
+def _lists_another_kind(request: Request, plan: str) -> bool:
+    """The question "which tools retract the liver?" is not answered by a list of targets."""
+    reading, found = request.reading, re.match(r"label: (\w+)\(", plan)
+    kinds = reading.of("kind")
+    if not found or found[1] not in _LISTS or len(kinds) != 1:
+        return False
+    asked_for = re.search(
+        r"\b(?:which|what|name|list)(?: all| of| the| every)* $", reading.question[: kinds[0].start].lower()
+    )
+    task = kinds[0].terms[0].task
+    return bool(asked_for) and task in _LISTS.values() and task != _LISTS[found[1]]
+
+
 def _goes_back(request: Request, plan: str) -> bool:
     """After "the grasper?" and "and the hook?", "it" is the hook."""
     question = request.reading.question
@@ -156,6 +190,8 @@ _SLIPS = {
     _swaps_edges: "The plan gives a start where the question asks for an end, or the reverse.",
     _swaps_operands: "The plan compares the two things in the opposite order.",
     _swaps_bound: "The plan has the two things in the opposite order.",
+    _swaps_whole: "The plan swaps the part and the whole.",
+    _lists_another_kind: "The plan lists another kind of thing than the question asks for.",
     _asks_a_phase_for_its_phase: "The plan asks which phase a phase is.",
     _goes_back: "The plan goes back to something that the conversation has left.",
 }

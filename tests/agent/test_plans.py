@@ -54,6 +54,17 @@ def test_a_result_feeds_the_next_call_and_the_trace_has_both(store):
             'longest("phase", place="second longest")',
             "gallbladder_dissection",
         ),
+        ("Scissors at 0:05, yes or no?", 'exists("scissors")', 'exists("scissors", at="0:05")', False),
+        ("How many tools are there at 0:05?", 'phase(at="0:05")', 'count_different("tools", at="0:05")', 0),
+        ("Which phase went quickest?", 'earliest("phase")', 'shortest("phase")', "preparation"),
+        (
+            "What percent of preparation has the hook?",
+            'share("preparation", during="hook")',
+            'share("hook", during="preparation")',
+            0,
+        ),
+        ("Which tools dissect?", 'targets("dissect")', 'tools_that("dissect")', ["hook"]),
+        ("At 0:05, is the hook there?", 'instruments("hook", at="0:05")', 'exists("hook", at="0:05")', False),
         ("Is the hook in view now?", 'exists("hook")', 'exists("hook", at="now")', False),
     ],
 )

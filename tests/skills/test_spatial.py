@@ -68,6 +68,8 @@ def test_boxes_are_counted_and_placed(store):
     case = add_case(store, {"detection": {"grasper": [(0, 4)], "hook": [(0, 4)]}}, 4, shapes=shapes)
     assert run(case, 'count("instruments", at="2 s")').value == 3
     assert run(case, 'count_different("instruments", at="2 s")').value == 2
+    assert run(case, 'leftmost("instrument", at="2 s")').value == "hook"
+    assert run(case, 'rightmost("instrument")').value == "grasper"
     assert run(case, 'count("graspers", at="2 s")').value == 2
     assert run(case, 'near("hook", "grasper", at="2 s")').value is True
     assert run(case, 'area("hook")').status == "unavailable"

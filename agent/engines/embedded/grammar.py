@@ -7,6 +7,7 @@ from typing import get_args
 from agent.engines.base import Request
 from agent.mentions import Reading
 from agent.notation import FUNCTIONS, heading, positional, quote
+from perception.evidence import DETECTION
 from skills.bank import BANK
 from skills.phrasing import spoken
 from skills.skill import Gives, Role, Skill
@@ -72,7 +73,10 @@ def _arguments(
         labels = [available[Role.LABEL]] if Role.LABEL in available else []
         # "Which instruments...?" asks for a list of them, and does not filter by them.
         kinds = [mention.text for mention in reading.of("kind")][:_MAX_CHOICES]
-        kinds = kinds or _KINDS if skill.name in ("rank", "count") else kinds * (skill.name in ("measure", "spatial"))
+        if skill.name not in ("rank", "count", "measure", "spatial"):
+            kinds = []
+        elif skill.name == "rank" or (skill.name == "count" and not any(m.names(DETECTION) for m in reading.mentions)):
+            kinds = kinds or _KINDS  # The kind may go unsaid: "What does the operation end with?"
         labels += [_literal(quote(kind)) for kind in kinds]
         if labels:
             forms.append(f'({" | ".join(labels)}) (", " ({" | ".join(labels)})){{0,2}} {more}')
