@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agent import notation
 from agent.engines.base import Request
 from agent.verify.objection import arguments_of
-from perception.evidence import DETECTION, PHASE, SEGMENTATION
+from perception.evidence import DETECTION, PHASE, SEGMENTATION, TRIPLET
 
 _FIRST = r"first|earliest|initial"
 _LAST = r"last|final|latest"
@@ -29,7 +29,14 @@ _WHOLE = (
     r"(?:percent\w*|%|share|fraction|proportion|how much) of(?: all)?(?: the total)?"
     r"|^(?:out )?of(?: all)?(?: the)?(?: total)? (?:time|seconds|minutes)(?: that| when| with)?"
 )
-_LISTS = {"instruments": DETECTION, "tools_that": DETECTION, "anatomy": SEGMENTATION, "targets": SEGMENTATION}
+_LISTS = {
+    "instruments": DETECTION,
+    "tools_that": DETECTION,
+    "anatomy": SEGMENTATION,
+    "targets": SEGMENTATION,
+    "verbs": TRIPLET,
+    "actions": TRIPLET,
+}
 
 
 def _cue(pattern: str) -> re.Pattern[str]:
