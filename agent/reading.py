@@ -25,6 +25,8 @@ _IDIOM = re.compile(
     r"|\byes(?: or |/|-or-)no\b|\bor not?\b(?= *[?.]|$)|\bwhether or not\b|^no[,.]|, no(?=\?)|\bnot sure\b"
     r"|\b(?:where|what time) should (?:i|we)\b"
 )
+_INCLUDED = re.compile(r"(?<=[,(]) ?(?:[a-z]+ ){1,3}included\b(?=[)?.,]|$)")
+"""In "how many tools, bag included?", the bag is no condition."""
 _ONCE = re.compile(r"(?<!than )\bonce\b")
 _CLAUSE = re.compile(r"(?:[^.?!:;,]|(?<=\d)[.:](?=\d))+\??")
 _SENTENCE = re.compile(r"(?:[^.?!]|(?<=\d)\.(?=\d))+\??")
@@ -47,6 +49,7 @@ def read(question: str, lexicon: Lexicon) -> Reading:
     reader = _Reader(question.lower(), lexicon)
     reader.take_all(_THE_RECORDING, None)
     reader.take_all(_IDIOM, None)
+    reader.take_all(_INCLUDED, None)
     reader.take_all(CURRENT_PHASE, "label")
     reader.take_all(PLACE, "place")
     for start, end in list(find_times(reader.rest)):
@@ -155,7 +158,8 @@ class _Reader:
     def _joint_type(self, left: Mention, right: Mention) -> MentionType | None:
         types, between = {left.type, right.type}, self.text[left.end : right.start]
         if "unknown" in types and types <= {"unknown", "missing", "label"} and between in (" ", "-"):
-            return None if left.names(PHASE, STEP) and re.search(r"(?:phase|stage|step)$", left.text) else "unknown"
+            is_closed = re.search(r"(?:phase|stage|step)$", left.text) or self._in_remark(left.start)
+            return None if left.names(PHASE, STEP) and is_closed else "unknown"
         if types != {"label"} or not EITHER.fullmatch(between):
             return None
         tasks = [{term.task for term in mention.terms} for mention in (left, right)]

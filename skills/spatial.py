@@ -65,7 +65,8 @@ def _area(found: Selection) -> Observation:
     if not total:
         raise UnavailableError(f"The evidence has no mask for {title(term)}{found.where}.")
     percent = 100 * total / (found.scope - found.unknown).duration
-    text = f"{title(term)} filled {percent:.1f}% of the endoscope's view{' on average' * (not found.is_moment)}{found.where}"
+    average = "" if found.is_moment else " on average"
+    text = f"{title(term)} filled {percent:.1f}% of the endoscope's view{average}{found.where}"
     return Observation(sentence(text), number(percent), "percent")
 
 

@@ -22,7 +22,8 @@ _UNIT = r"(?:hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s)(?![a-z])"
 _HALF = r"(?: and a half)?"
 _PIECE = rf"(?:(?:{_NUMBER}{_HALF}[ -]?|(?:half |a quarter of )?an? (?=hour|minute)|half[ -](?=hour)){_UNIT}{_HALF})"
 _CLOCK = r"\d{1,4}(?::[0-5]\d){1,2}(?:\.\d{1,6})?(?!\d)"
-_AMOUNT = rf"(?:{_CLOCK}|{_PIECE}(?: ?{_PIECE}| and \d+ ?(?:seconds?|secs?|s)\b)*|(?:minute|second) {_NUMBER})"
+_AND_SMALLER = rf"(?:,? and {_NUMBER} ?(?:seconds?|secs?|s)|(?:(?<=hour)|(?<=hours)),? and {_NUMBER} ?min(?:ute)?s?)\b"
+_AMOUNT = rf"(?:{_CLOCK}|{_PIECE}(?: ?{_PIECE}|{_AND_SMALLER})*|(?:minute|second) {_NUMBER})"
 _POINT = rf"(?:the )?(?:{_AMOUNT}|half-?way|mid-?point)(?: mark| point)?"
 _LEAD = r"(?:first|opening|initial)"
 _TAIL = r"(?:last|final|past|closing|previous)"
@@ -103,7 +104,7 @@ _UNTIL = r"(?: and | to | until | till | through | ?[-\u2013] ?)"
 _ENDS = rf"({_POINT}|{EDGE})"
 _FORMS: list[tuple[str, _Reader]] = [
     (
-        rf"(?:between |from |(?!{_PIECE} and \d+ ?s)){_ENDS}{_UNTIL}{_ENDS}",
+        rf"(?:between |from |(?!{_PIECE}{_AND_SMALLER})){_ENDS}{_UNTIL}{_ENDS}",
         _range,
     ),
     (rf"(?:between |from )?({_NUMBER})(?: and | to | ?[-\u2013] ?(?=\d))({_AMOUNT})", _range),

@@ -159,9 +159,16 @@ def _swaps_bound(request: Request, plan: str) -> bool:
     return False
 
 
-def _asks_a_phase_for_its_phase(request: Request, plan: str) -> bool:
-    phases = (mention for mention in request.reading.mentions if mention.names(PHASE) and len(mention.terms) == 1)
-    return any(plan.startswith(f"label: phase({notation.quote(mention.text)}") for mention in phases)
+def _asks_for_what_it_names(request: Request, plan: str) -> bool:
+    for mention in request.reading.mentions:
+        name = notation.quote(mention.text)
+        if len(mention.terms) == 1 and (
+            (mention.names(PHASE) and plan.startswith(f"label: phase({name}"))
+            or (mention.names(DETECTION) and plan.startswith("label: tools_that(") and name in plan)
+            or (mention.type == "label" and re.match(rf"label: \w+most\({re.escape(name)}(?:\)|, \w)", plan))
+        ):
+            return True
+    return False
 
 
 def _swaps_whole(request: Request, plan: str) -> bool:
@@ -199,6 +206,6 @@ _SLIPS = {
     _swaps_bound: "The plan has the two things in the opposite order.",
     _swaps_whole: "The plan swaps the part and the whole.",
     _lists_another_kind: "The plan lists another kind of thing than the question asks for.",
-    _asks_a_phase_for_its_phase: "The plan asks which phase a phase is.",
+    _asks_for_what_it_names: "The plan could only give back the label that it names.",
     _goes_back: "The plan goes back to something that the conversation has left.",
 }

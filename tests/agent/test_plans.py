@@ -63,6 +63,12 @@ def test_a_result_feeds_the_next_call_and_the_trace_has_both(store):
             'share("hook", during="preparation")',
             0,
         ),
+        (
+            "List all that the clipper clips.",
+            'tools_that("clipper", "clips")',
+            'targets("clipper", "clips")',
+            ["cystic_duct"],
+        ),
         ("Which tools dissect?", 'targets("dissect")', 'tools_that("dissect")', ["hook"]),
         ("At 0:05, is the hook there?", 'instruments("hook", at="0:05")', 'exists("hook", at="0:05")', False),
         ("Is the hook in view now?", 'exists("hook")', 'exists("hook", at="now")', False),
@@ -84,6 +90,8 @@ def test_a_concept_that_the_evidence_lacks_is_not_swapped_for_a_label(store, que
 
 def test_a_remark_beside_the_question_may_say_anything(store):
     assert ask(store, "For my trainees: was the hook used? Marvellous.", 'exists("hook")')[0].value is True
+    assert ask(store, "Preparation felt slow. How long was it?", 'duration("preparation")')[0].value == 60
+    assert ask(store, "How many tools, hook included?", 'count_different("tools")')[0].value == 4
     assert ask(store, "Look at the hook. Is it rusty?", 'exists("hook")')[0].status == "unavailable"
 
 

@@ -21,6 +21,7 @@ TIMES = {
     "seventeen seconds": 17,
     "half an hour": 1800,
     "an hour and a half": 5400,
+    "an hour and five minutes": 3900,
     "two and a half minutes": 150,
     "a quarter of an hour": 900,
     "the 12-minute mark": 720,
