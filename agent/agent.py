@@ -45,7 +45,8 @@ class Agent:
         ids = {"case_id": case_id, "conversation_id": conversation_id or new_id()}
         trace = Trace(id=new_id(), **ids, question=question, at=at, status="failed", answer={}, steps=[], seconds=0)
         view = CaseView(provider, at)
-        request = Request(read(question, view.lexicon), [*map(_turn, earlier)], [], view.timeline.duration, view.now)
+        reading = read(question, view.lexicon, is_still=view.is_still)
+        request = Request(reading, [*map(_turn, earlier)], [], view.timeline.duration, view.now)
         try:
             with tracing_context(enabled=False):  # LangSmith would send questions out if the environment asked it to.
                 context = Context(self.engine, Toolbox(view, tracer), tracer, request)

@@ -15,6 +15,7 @@ MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "
 
 NEVER = re.compile(r"\b(?:never|unused|skipped|omitted|left out|(?:did|was|were|is|are|do|does)n.?t)\b")
 ALONE = re.compile(r"\b(?:alone|solo|by itself|on its own)\b")
+_ASKS_FOR = re.compile(r"\b(?:which|what|name|list)(?: all| of| the| these| every)* $")
 _FOR_ONE = re.compile(
     r"\b(?:which|what) (?:\w+ )?(?:structure|organ|tissue|target|tool|instrument|action|verb|phase|step) (?!types)"
 )
@@ -61,6 +62,22 @@ class Reading:
         at = negations[0].start
         named = self.of("kind") if NEVER.fullmatch(negations[0].text) else self.of("label", "kind")
         return min(named, key=lambda m: max(m.start - at, at - m.end), default=None)
+
+    @property
+    def kind_asked_for(self) -> str | None:
+        """The task of the kind in "which tools...?" or "name the phases"."""
+        kinds = self.of("kind")
+        for kind in kinds:
+            is_compound = any(other.start == kind.end + 1 for other in kinds)  # "Which instrument actions...?"
+            if _ASKS_FOR.search(self.question.lower(), 0, kind.start) and not is_compound:
+                return kind.terms[0].task
+        return None
+
+    @property
+    def alternatives(self) -> Term | None:
+        """The first of the labels in "hook, clipper or scissors", where the question names nothing else."""
+        labels = self.of("label")
+        return labels[0].terms[0] if len(labels) == 1 and " or " in labels[0].text and labels[0].terms else None
 
     @property
     def asks_for_one(self) -> bool:

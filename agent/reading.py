@@ -45,15 +45,18 @@ _NEARNESS = re.compile(
 )
 
 
-def read(question: str, lexicon: Lexicon) -> Reading:
+def read(question: str, lexicon: Lexicon, *, is_still: bool = False) -> Reading:
     reader = _Reader(question.lower(), lexicon)
     reader.take_all(_THE_RECORDING, None)
     reader.take_all(_IDIOM, None)
     reader.take_all(_INCLUDED, None)
     reader.take_all(CURRENT_PHASE, "label")
     reader.take_all(PLACE, "place")
-    for start, end in list(find_times(reader.rest)):
-        reader.take("time", start, end)
+    times = list(find_times(reader.rest))
+    for start, end in times:
+        # "This frame" means now, unless it is the only frame or another time says which.
+        says_nothing = (is_still or len(times) > 1) and reader.text.startswith("this ", start)
+        reader.take(None if says_nothing else "time", start, end)
     reader.take_labels(partial=False)
     reader.take_labels(partial=True)
     reader.take_negations()

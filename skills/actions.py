@@ -57,7 +57,7 @@ def _spellings(lexicon: Lexicon) -> list[tuple[tuple[str, ...], int, str]]:
     triplets = [label.split(",") for label in lexicon.labels.get(TRIPLET, ())]
     known = {(place, part) for triplet in triplets for place, part in enumerate(triplet)}
     known |= {(VERB, verb) for verb in phrases("verbs")}
-    known |= {(INSTRUMENT, label) for label in lexicon.labels.get(DETECTION, ())}
+    known |= {(INSTRUMENT, label) for label in lexicon.labels.get(DETECTION, ()) if (TARGET, label) not in known}
     if not triplets:  # Enough to see that a question is about an action, and to say that there are none.
         known |= {(TARGET, part) for part in ("gallbladder", "liver", "cystic_duct", "cystic_artery")}
     others = phrases("synonyms") | phrases("verbs")

@@ -18,7 +18,8 @@ from skills.view import CaseView
 def instruments(view: CaseView, query: Query) -> Observation:
     """List the instruments that are in view."""
     parts = parse_action(view.lexicon, query.of) or {}
-    if TRIPLET in view.lexicon.labels and VERB in parts and INSTRUMENT not in parts and not query.of[0].endswith("ion"):
+    acts = not query.of[0].endswith("ion") if VERB in parts else parts and not view.lexicon.match(query.of[0]).is_known
+    if TRIPLET in view.lexicon.labels and acts and INSTRUMENT not in parts:
         return _actions(view, "tools_that", query)  # The instrument that clips is not every one in view meanwhile.
     return _listing(view, query, view.lexicon.kind(DETECTION))
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import mode
 
 from pydantic import BaseModel, Field
 
 from perception.evidence import PHASE
 from perception.spans import Spans, clock
 from skills.actions import as_action
-from skills.lexicon import STEP, Term
+from skills.lexicon import STEP, Lexicon, Term
 from skills.observation import UnavailableError, UnclearError
 from skills.phrasing import names
 from skills.selection import Selection, title
@@ -66,7 +67,7 @@ def resolve(view: CaseView, said: Sequence[str], prefer: Sequence[str] = ()) -> 
     options = [EITHER.split(phrase) for phrase in said]
     if missing := [part for parts in options for part in parts if not view.lexicon.match(part, prefer).is_known]:
         raise UnavailableError(view.lexicon.lacking(missing))
-    return list(dict.fromkeys(_either([view.lexicon.term(part, prefer) for part in parts]) for parts in options))
+    return list(dict.fromkeys(_either(view.lexicon, parts, prefer) for parts in options))
 
 
 def among(view: CaseView, query: Query, kind: Term) -> tuple[Query, Term]:
@@ -79,9 +80,12 @@ def among(view: CaseView, query: Query, kind: Term) -> tuple[Query, Term]:
     return query, kind
 
 
-def _either(terms: Sequence[Term]) -> Term:
+def _either(lexicon: Lexicon, parts: Sequence[str], prefer: Sequence[str]) -> Term:
+    terms = [lexicon.term(part, prefer) for part in parts]
     if len(terms) == 1:
         return terms[0]
+    # Among events, "suction" is the event and not the instrument.
+    terms = [lexicon.term(part, [mode(term.task for term in terms)]) for part in parts]
     if len({term.task for term in terms}) > 1:
         raise UnclearError(f"Which should I look at: {names((term.name for term in terms), 'or')}?")
     labels = tuple(label for term in terms for label in term.labels)
@@ -163,6 +167,6 @@ def _window(view: CaseView, text: str, extent: Spans, moment: bool) -> tuple[Spa
         )
     if when.start == when.end:
         at_edge = when.start == last < view.now  # The end of a phase is its last moment, not the next one's first.
-        return view.instant(when.start - INSTANT * at_edge), f" at {clock(when.start)}"
+        return view.instant(when.start - INSTANT * at_edge), "" if view.is_still else f" at {clock(when.start)}"
     start, end = max(when.start, 0), min(when.end, view.now)
     return Spans.of(start, end), f" between {clock(start)} and {clock(end)}"

@@ -34,7 +34,7 @@ class Selection:
 
     @property
     def is_moment(self) -> bool:
-        return 0 < self.scope.duration < 2 * INSTANT
+        return bool(self.scope) and (self.scope.duration < 2 * INSTANT or self.view.is_still)
 
     @cached_property
     def unknown(self) -> Spans:

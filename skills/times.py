@@ -13,7 +13,7 @@ _NUMBER_WORDS = {word: n for n, word in enumerate(_ONES)} | {word: 20 + 10 * n f
 _ORDINALS = {word: n for n, word in enumerate("first second third fourth fifth sixth seventh eighth".split(), 1)}
 _PARTS = {"half": 2, "third": 3, "quarter": 4}
 
-NOW = r"(?:right )?now|currently|at (?:the|this) moment|at present|at this point"
+NOW = r"(?:right )?now|currently|at (?:the|this) moment|at present|at this point|this (?:frame|image|picture|photo)"
 EDGE = r"the (?:very )?(?:start|beginning|outset|end)"
 
 _ONE = "|".join(reversed(_ONES))

@@ -32,6 +32,11 @@ class CaseView:
     def lexicon(self) -> Lexicon:
         return lexicon_for(self.timeline.labels)
 
+    @property
+    def is_still(self) -> bool:
+        """A single picture is stored as one second, all of which is the same moment."""
+        return self.timeline.duration <= 1
+
     def require(self, terms: Iterable[Term], window: Spans) -> None:
         """Have the tasks of these terms analysed over the window."""
         wanted = sorted({term.task for term in terms if not self._is_labelled(term, window)})

@@ -73,3 +73,13 @@ def test_boxes_are_counted_and_placed(store):
     assert run(case, 'count("graspers", at="2 s")').value == 2
     assert run(case, 'near("hook", "grasper", at="2 s")').value is True
     assert run(case, 'area("hook")').status == "unavailable"
+
+
+def test_a_single_picture_is_one_moment(store):
+    shapes = [Shape("detection", "grasper", 0, 1, (left, 0, left + 0.2, 0.2)) for left in (0, 0.5)]
+    shapes.append(Shape("segmentation", "liver", 0, 1, (0, 0, 1, 1), area=0.25))
+    lanes = {"detection": {"grasper": [(0, 1)]}, "segmentation": {"liver": [(0, 1)]}}
+    case = add_case(store, lanes, 1, shapes=shapes)
+    assert run(case, 'share("liver")').value == 25
+    assert run(case, 'count("instruments")').value == 2
+    assert run(case, 'exists("grasper", at="this picture")').text == "Yes, the grasper was in view."

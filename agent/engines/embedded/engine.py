@@ -131,6 +131,8 @@ def _is_viable(request: Request, plan: str) -> bool:
     if reading.negated and re.search(f"(?<!without=){re.escape(notation.quote(reading.negated.text)[:-1])}", plan):
         return False
     needed = [notation.quote(mention.text) for mention in reading.to_account_for]
+    if not re.match(r" \w+: (?:phase|step|current_state|recent_context)\(", plan):
+        needed += [notation.quote(mention.text) for mention in reading.mentions if mention.is_now]
     needed += ["without="] if reading.of("negation") else []
     return not notation.is_whole(plan) or all(phrase in plan for phrase in needed)
 

@@ -1,0 +1,121 @@
+"""Plans that have the right pieces in the wrong places."""
+
+import re
+
+from agent import notation
+from agent.engines.base import Request
+from agent.mentions import Mention, Reading
+from agent.verify.cues import END, FIRST, LAST, START, cue
+from agent.verify.objection import arguments_of
+from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET
+
+_SEVERAL = r"both|two|them|those|either|which|compar|differ|than|back|again"
+_WHOLE = (
+    r"(?:percent\w*|%|share|fraction|proportion|how much) of(?: all)?(?: the total)?"
+    r"|^(?:out )?of(?: all)?(?: the)?(?: total)? (?:time|seconds|minutes)(?: that| when| with)?"
+)
+_LISTS = {
+    function: task
+    for task, functions in {
+        DETECTION: ("instruments", "tools_that"),
+        SEGMENTATION: ("anatomy", "targets"),
+        TRIPLET: ("verbs", "actions"),
+        EVENT: ("events", "global_events"),
+        PHASE: ("phase", "phases", "step", "steps"),
+    }.items()
+    for function in functions
+}
+
+
+def slip(request: Request, plan: str) -> str | None:
+    """What is wrong with a plan, or with any plan that starts so."""
+    return next((reason for has_slipped, reason in _SLIPS.items() if has_slipped(request, plan)), None)
+
+
+def _swaps_edges(request: Request, plan: str) -> bool:
+    if not (found := re.match(r"(?:time: |label: \w+\(at=)(first|last)\(", plan)):
+        return False
+    question = request.reading.question.lower()
+    for mention in request.reading.of("time", "label"):  # "In the last minute" asks for no end.
+        question = question.replace(mention.text, "|")
+    first, last, start, end = (bool(cue(each).search(question)) for each in (FIRST, LAST, START, END))
+    if last and start and not (first or end):
+        return True  # It is the last episode's start.
+    return (first or start) != (last or end) and found[1] != ("first" if first or start else "last")
+
+
+def _swaps_operands(request: Request, plan: str) -> bool:
+    if not (found := re.match(r'yes or no: (?:more|less|earlier|later)\(\w+\("([^"]+)".*?\), \w+\("([^"]+)"', plan)):
+        return False
+    starts = {mention.text: mention.start for mention in request.reading.mentions}
+    return starts.get(found[1], -1) > starts.get(found[2], len(request.reading.question))
+
+
+def _swaps_bound(request: Request, plan: str) -> bool:
+    """In "A before B", the bound is B."""
+    question, reading = request.reading.question.lower(), request.reading
+    for side, text in re.findall(r'(before|after)="([^"]+)"', plan):
+        starts = [mention.start for mention in reading.of("label") if mention.text == text]
+        if starts and question.find(side) > starts[0] and reading.of("label")[-1].start > question.find(side):
+            return True
+    return False
+
+
+def _asks_for_what_it_names(request: Request, plan: str) -> bool:
+    reading = request.reading
+    for mention in reading.of("label"):
+        name, circles = re.escape(notation.quote(mention.text)), []
+        if len(mention.terms) == 1:
+            circles += [
+                rf"label: \w+most\({name}(?:\)|, \w)",
+                rf"yes or no: exists\((?:{name}, )?at=(?:first|last)\({name}",
+            ]
+        if mention.names(PHASE):
+            circles.append(rf"label: phase\({name}" if len(mention.terms) == 1 else rf"label: phase\(at=\w+\({name}")
+        if mention.names(DETECTION) and len(mention.terms) == 1 and _is_an_actor(reading, mention):
+            circles.append(rf"label: tools_that\(.*{name}")
+        if any(re.match(circle, plan) for circle in circles):
+            return True
+    return False
+
+
+def _is_an_actor(reading: Reading, instrument: Mention) -> bool:
+    """A specimen bag is an instrument that is only ever acted on."""
+    return any(label.startswith(f"{instrument.terms[0].name},") for label in reading.lexicon.labels.get(TRIPLET, ()))
+
+
+def _swaps_whole(request: Request, plan: str) -> bool:
+    """In "what share of A is in B" and "of all the time that A is there, ...", the whole is A."""
+    if not (found := re.match(r'percent: share\("([^"]+)", (?:during=)?"', plan)):
+        return False
+    return bool(re.search(rf"(?:{_WHOLE})(?: the)? {re.escape(found[1])}", request.reading.question.lower()))
+
+
+def _lists_another_kind(request: Request, plan: str) -> bool:
+    """Neither "which tools retract the liver?" nor "hook or scissors?" is answered by a list of targets."""
+    found = re.match(r"label: (\w+)\(", plan)
+    if not found or found[1] not in _LISTS:
+        return False
+    reading = request.reading
+    task = reading.kind_asked_for or (reading.alternatives and not reading.of("kind") and reading.alternatives.task)
+    return task in _LISTS.values() and task != _LISTS[found[1]]
+
+
+def _goes_back(request: Request, plan: str) -> bool:
+    """After "the grasper?" and "and the hook?", "it" is the hook."""
+    question = request.reading.question
+    if len(request.history) < 2 or cue(_SEVERAL).search(question):
+        return False
+    *older, last = ({notation.quote(text) for text in arguments_of(turn.calls)} for turn in request.history)
+    return any(text in plan and text[1:-1] not in question.lower() for text in set().union(*older) - last)
+
+
+_SLIPS = {
+    _swaps_edges: "The plan gives a start where the question asks for an end, or the reverse.",
+    _swaps_operands: "The plan compares the two things in the opposite order.",
+    _swaps_bound: "The plan has the two things in the opposite order.",
+    _swaps_whole: "The plan swaps the part and the whole.",
+    _lists_another_kind: "The plan lists another kind of thing than the question asks for.",
+    _asks_for_what_it_names: "The plan could only give back the label that it names.",
+    _goes_back: "The plan goes back to something that the conversation has left.",
+}
