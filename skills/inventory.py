@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from perception.evidence import Interval
+from perception.evidence import PHASE, Interval
 from perception.spans import Spans
 from skills.caveats import caveats, require_coverage
 from skills.lexicon import Term
@@ -44,7 +44,8 @@ def take_inventory(base: Selection, kind: Term) -> Inventory:
     found = dict(sorted(((label, at) for label, at in spans.items() if at), key=lambda item: item[1].start))
     if not found:
         require_coverage(selection)
-    company = f" with {listed([title(term) for term in base.terms])}" if base.terms else ""
+    link = "during" if all(term.task == PHASE for term in base.terms) else "with"
+    company = f" {link} {listed([title(term) for term in base.terms])}" if base.terms else ""
     return Inventory(kind, selection, found, company + base.where)
 
 
