@@ -113,7 +113,7 @@ def _text(scores: "Scores") -> str:
     ]
     lines = [table([scores.system, "Questions", "Accuracy % (95%)", "Wrong but answered %", "Abstained %"], rows)]
     if scores.metrics:
-        lines.append(json.dumps(scores.metrics, indent=2))
+        lines.append("`surgeye vlm report` gives the paper's metrics, as does --json.")
     elif scores.average is not None:
         lines.append(f"Average of the dimensions: {scores.average:.1f}%")
     return "\n".join(lines)
