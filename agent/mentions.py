@@ -16,6 +16,14 @@ MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "
 NEVER = re.compile(r"\b(?:never|unused|skipped|omitted|left out|(?:did|was|were|is|are|do|does)n.?t)\b")
 ALONE = re.compile(r"\b(?:alone|solo|by itself|on its own)\b")
 _ASKS_FOR = re.compile(r"\b(?:which|what|name|list)(?: all| of| the| these| every)* $")
+_WHOLE_QUESTION = re.compile(
+    r"(?:(?:for |in |at )?(?:how|wh\w+) [\w ]{0,40}?)?\b(?:is|are|was|were|did|does|do) (?!in |during )"
+)
+_REFERS_BACK = re.compile(
+    r"\b(?:it|its|that|those|these|them|then|same|also|too|instead|again|else|other|former|latter|both|either"
+    r"|(?:what|how) about|as well|compar\w+|longer|shorter|earlier|later|quicker|faster|more|less|this (?:phase|stage|step|time|one))\b"
+    r"|\b(?:there|this|after|before|afterwards|next)\W*$"
+)
 _FOR_ONE = re.compile(
     r"\b(?:which|what) (?:\w+ )?(?:structure|organ|tissue|target|tool|instrument|action|verb|phase|step) (?!types)"
 )
@@ -78,6 +86,12 @@ class Reading:
         """The first of the labels in "hook, clipper or scissors", where the question names nothing else."""
         labels = self.of("label")
         return labels[0].terms[0] if len(labels) == 1 and " or " in labels[0].text and labels[0].terms else None
+
+    @property
+    def stands_alone(self) -> bool:
+        """A whole question that names its own subject and points to nothing said before."""
+        text = self.question.lower()
+        return bool(self.of("label") and _WHOLE_QUESTION.match(text) and not _REFERS_BACK.search(text))
 
     @property
     def asks_for_one(self) -> bool:

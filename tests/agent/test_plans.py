@@ -3,8 +3,10 @@
 import pytest
 
 from agent.agent import Agent
+from agent.reading import read
 from perception.errors import InputError
-from tests.cases import add_case
+from skills.lexicon import lexicon_for
+from tests.cases import OPERATION, add_case
 from tests.engines import ScriptedEngine
 
 
@@ -161,3 +163,20 @@ def test_only_a_conversation_carries_earlier_turns(store):
 def test_bad_requests_are_refused(store, bad):
     with pytest.raises(InputError):
         Agent(ScriptedEngine({}), store).ask(**{"question": "Hook?", "provider": add_case(store), **bad})
+
+
+@pytest.mark.parametrize(
+    ("question", "stands_alone"),
+    [
+        ("How long was the hook used?", True),
+        ("Was there a clipper in Calot?", True),
+        ("How long in Calot?", False),
+        ("Was the hook used in it?", False),
+        ("Is the hook there?", False),
+        ("Was the hook used longer?", False),
+        ("What about the hook?", False),
+        ("Which instruments are in view?", False),
+    ],
+)
+def test_a_question_that_stands_alone_is_told_from_a_follow_up(question, stands_alone):
+    assert read(question, lexicon_for(OPERATION)).stands_alone == stands_alone

@@ -57,7 +57,9 @@ class EmbeddedEngine:
     def reply(self, request: Request) -> Reply:
         """The likeliest plan that has not been rejected yet."""
         self.warm_up()
-        request = replace(request, history=[turn for turn in request.history if turn.calls][-_REMEMBERED_TURNS:])
+        # Shown the earlier turns, the model would carry their phase or time into a question that needs neither.
+        earlier = [] if request.reading.stands_alone else [turn for turn in request.history if turn.calls]
+        request = replace(request, history=earlier[-_REMEMBERED_TURNS:])
         prompt = _prompt(request)
         asked = self._tokenizer.tokenize_str(prompt)
         if len(self._prefix) + len(asked) > CAPACITY - 256:
