@@ -5,7 +5,7 @@ import { dialog } from "../lib/feedback.js";
 import { upload } from "../lib/uploads.js";
 
 export function dropzone(signal) {
-  const procedure = h("input", { placeholder: "Optional, such as cholecystectomy", maxLength: 200 });
+  const procedure = h("input", { placeholder: "Optional: cholecystectomy", maxLength: 200 });
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => take(picker.files) });
   const zone = h(
     "section.dropzone",
