@@ -21,7 +21,8 @@ _WHOLE_QUESTION = re.compile(
 )
 _REFERS_BACK = re.compile(
     r"\b(?:it|its|that|those|these|them|then|same|also|too|instead|again|else|other|former|latter|both|either"
-    r"|(?:what|how) about|as well|compar\w+|longer|shorter|earlier|later|quicker|faster|more|less|this (?:phase|stage|step|time|one))\b"
+    r"|(?:what|how) about|as well|compar\w+|longer|shorter|earlier|later|quicker|faster|more|less"
+    r"|this (?:phase|stage|step|time|one))\b"
     r"|\b(?:there|this|after|before|afterwards|next)\W*$"
 )
 _FOR_ONE = re.compile(

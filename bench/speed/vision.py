@@ -70,7 +70,7 @@ class VisionTimer:
     def baselines(self) -> Iterator[Measure]:
         """These load further backbones, so measure memory first."""
         device = self.model.device
-        separate = _untrained(self.model.manifest, str(device), branch_at=0)
+        separate = _untrained(self.model.manifest, str(device), branch_at=0, fused=False)
         what = "Baseline: a pass per task, adapters unmerged in every block"
         yield self._rate("separate_passes", what, partial(separate.perceive, self.images, self.tasks))
         with autocast(device):
@@ -108,9 +108,9 @@ def _decode(recording: Recording) -> None:
         pass
 
 
-def _untrained(manifest: Manifest, device: str | None, branch_at: int) -> Model:
+def _untrained(manifest: Manifest, device: str | None, branch_at: int, fused: bool | None = None) -> Model:
     backbone = manifest.backbone.model_copy(update={"weights": None, "branch_at": branch_at})
-    return _loaded(Model(None, manifest.model_copy(update={"backbone": backbone}), device))
+    return _loaded(Model(None, manifest.model_copy(update={"backbone": backbone}), device, fused))
 
 
 def _loaded(model: Model) -> Model:

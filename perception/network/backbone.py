@@ -3,6 +3,8 @@
 import copy
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
 
 import timm
 import torch
@@ -14,6 +16,7 @@ from perception.manifest import BackboneSpec
 from perception.network.weights import load_weights
 
 ADAPTED_LAYERS = ["attn.qkv", "attn.proj", "mlp.fc1", "mlp.fc2"]
+M = TypeVar("M", bound=nn.Module)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +52,10 @@ class Backbone(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)
             # The default layer scale would all but mute the blocks of a model that keeps its random weights.
-            self.vit = timm.create_model(spec.model, img_size=spec.size, num_classes=0, init_values=1.0)
+            # With a fixed size, the position code is made once rather than uploaded in every pass.
+            self.vit = timm.create_model(
+                spec.model, img_size=spec.size, dynamic_img_size=False, num_classes=0, init_values=1.0
+            )
         patch = self.vit.patch_embed.patch_size[0]
         if spec.size[0] % patch or spec.size[1] % patch:
             raise InputError(f"The input size of {spec.model} must be a multiple of {patch}, unlike {spec.size}.")
@@ -99,9 +105,8 @@ class Branch(nn.Module):
         from peft import LoraConfig, inject_adapter_in_model  # Slow to import, and the trunk does without.
 
         super().__init__()
-        shared = {id(parameter): parameter for parameter in backbone.parameters()}
-        self.blocks = copy.deepcopy(backbone.vit.blocks[backbone.spec.branch_at :], dict(shared))
-        self.norm = copy.deepcopy(backbone.vit.norm, dict(shared))
+        self.blocks = sharing_weights(backbone.vit.blocks[backbone.spec.branch_at :])
+        self.norm = sharing_weights(backbone.vit.norm)
         self.prefix = backbone.geometry.prefix
         self.register_buffer("rope", backbone.rope(), persistent=False)
         for block in self.blocks:
@@ -133,9 +138,14 @@ class Branch(nn.Module):
                 block.set_submodule(name, layer)
 
 
+def sharing_weights(module: M) -> M:
+    """A copy with layers of its own, but the same parameters."""
+    return copy.deepcopy(module, {id(parameter): parameter for parameter in module.parameters()})
+
+
 def normalise(pixels: Tensor) -> Tensor:
     """uint8 (batch, height, width, 3) to the float (batch, 3, height, width) that ImageNet models expect."""
-    mean, std = torch.tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD]).to(pixels.device, non_blocking=True)
+    mean, std = _imagenet_statistics(pixels.device)
     return ((pixels / 255 - mean) / std).permute(0, 3, 1, 2)
 
 
@@ -148,6 +158,11 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 def autocast(device: torch.device) -> AbstractContextManager:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device))
+
+
+@cache
+def _imagenet_statistics(device: torch.device) -> Tensor:
+    return torch.tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD], device=device)
 
 
 def _run(block: nn.Module, tokens: Tensor, rope: Tensor | None) -> Tensor:

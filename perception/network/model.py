@@ -1,7 +1,8 @@
 """A pack, loaded for inference: the trunk runs once per frame, and each task's branch goes on from it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,9 @@ from perception.manifest import GATE, Manifest
 from perception.network.backbone import Backbone, autocast, has_fast_bf16
 from perception.network.decoder import Placement, Raw
 from perception.network.gate import BLANK, Gate, is_blank
+from perception.network.graphs import Graphs, T
 from perception.network.pathway import PathwayNetwork
+from perception.network.stack import Stack
 from perception.pack import read_weights
 from perception.stage import FrameOutput, Image, TaskOutput
 
@@ -24,9 +27,12 @@ _CPU_BATCH, _GPU_BATCH = 8, 64
 
 
 class Model:
-    """`perceive` keeps no state, so threads may share it. Without a `pack` the weights are untrained, for timing."""
+    """Threads may share it. Without a `pack` the weights are untrained, for timing.
 
-    def __init__(self, pack: Path | None, manifest: Manifest, device: str | None) -> None:
+    `fused` stacks the branches and replays single frames as CUDA graphs, and is the default on CUDA.
+    """
+
+    def __init__(self, pack: Path | None, manifest: Manifest, device: str | None, fused: bool | None = None) -> None:
         self.pack, self.manifest, self.device = pack, manifest, _device(device)
         self.backbone = Backbone(manifest.backbone).to(self.device)
         if has_fast_bf16(self.device):
@@ -40,6 +46,11 @@ class Model:
             self.gate = Gate(read_weights(pack, GATE, manifest.gate.sha256)).to(self.device)
         self.pathways: dict[str, PathwayNetwork] = {}
         self._cropping = ThreadPoolExecutor(torch.get_num_threads(), "crop")
+        depth = len(self.backbone.vit.blocks)
+        self._merged = depth - manifest.backbone.branch_at <= _MAX_MERGED * depth
+        self._fused = self.device.type == "cuda" if fused is None else fused
+        self._stacks: dict[tuple[str, ...], Stack] = {}
+        self._graphs = Graphs()
 
     def load(self, name: str) -> None:
         if name in self.pathways:
@@ -52,7 +63,7 @@ class Model:
             except RuntimeError as error:
                 raise InputError(f"The weights of {name} in {self.pack} do not fit its manifest: {error}") from error
         network.requires_grad_(False).eval()
-        if len(network.branch.blocks) <= _MAX_MERGED * len(self.backbone.vit.blocks):
+        if self._merged:
             network.branch.merge()
         self.pathways[name] = network
 
@@ -82,18 +93,15 @@ class Model:
 
     @torch.inference_mode()
     def _batch(self, pixels: Tensor, placements: Sequence[Placement], tasks: Sequence[str]) -> list[FrameOutput]:
-        with autocast(self.device):
-            tokens = self.backbone(pixels)
-        outputs = [FrameOutput(reason) for reason in self._refusals(tokens)]
+        tokens, descriptions = self._launch("trunk", self._trunk, pixels)
+        outputs = [FrameOutput(reason) for reason in self._refusals(descriptions)]
         passed = [row for row, output in enumerate(outputs) if not output.unusable]
         if not passed:
             return outputs
-        tokens, pixels = tokens[passed], pixels[passed]
-        names = [name for task in dict.fromkeys(tasks) for name in self.manifest.pathways_of(task)]
+        names = tuple(name for name, pathway in self.manifest.pathways.items() if pathway.task in tasks)
         # Every branch is queued before any result is read, so a GPU never waits for post-processing in between.
-        with autocast(self.device):
-            raws: dict[str, Raw] = {name: self.pathways[name](tokens, pixels) for name in names}
-        for name, raw in raws.items():
+        raws = self._launch(names, partial(self._branches, names), tokens[passed], pixels[passed])
+        for name, raw in zip(names, raws, strict=True):
             decoder = self.pathways[name].decoder
             for row, part in zip(passed, decoder.read(raw, [placements[row] for row in passed]), strict=True):
                 whole = outputs[row].tasks.setdefault(decoder.pathway.task, TaskOutput())
@@ -102,11 +110,27 @@ class Model:
                 whole.masks.extend(part.masks)
         return outputs
 
-    def _refusals(self, tokens: Tensor) -> list[str | None]:
-        if self.gate is None or self.manifest.gate is None:
-            return [None] * len(tokens)
+    def _launch(self, key: Hashable, stage: Callable[..., T], *inputs: Tensor) -> T:
+        return self._graphs.run(key, stage, *inputs) if self._fused and len(inputs[0]) == 1 else stage(*inputs)
+
+    def _trunk(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """The tokens, and what the gate looks at."""
         with autocast(self.device):
-            descriptions = self.backbone.describe(tokens)
+            tokens = self.backbone(pixels)
+            return tokens, tokens[:, :0] if self.gate is None else self.backbone.describe(tokens)
+
+    def _branches(self, names: tuple[str, ...], tokens: Tensor, pixels: Tensor) -> list[Raw]:
+        networks = [self.pathways[name] for name in names]
+        stacked = self._fused and not self._merged and len(names) > 1  # Merged branches share no weights.
+        if stacked and names not in self._stacks:
+            self._stacks[names] = Stack([network.branch for network in networks])
+        with autocast(self.device):
+            features = self._stacks[names](tokens) if stacked else (network.branch(tokens) for network in networks)
+            return [network.decoder(each, pixels) for network, each in zip(networks, features, strict=True)]
+
+    def _refusals(self, descriptions: Tensor) -> list[str | None]:
+        if self.gate is None or self.manifest.gate is None:
+            return [None] * len(descriptions)
         return self.gate.reasons(descriptions, self.manifest.gate)
 
 
