@@ -40,8 +40,10 @@ class ModelError(SurgEyeError):
 class Analysis:
     """One case under one pack."""
 
-    def __init__(self, store: SharedStore, perceiver: Perceiver, case: Case, fps: float = 1.0) -> None:
-        self._store, self._perceiver, self._fps = store, perceiver, fps
+    def __init__(
+        self, store: SharedStore, perceiver: Perceiver, case: Case, fps: float = 1.0, hwaccel: str | None = None
+    ) -> None:
+        self._store, self._perceiver, self._fps, self._hwaccel = store, perceiver, fps, hwaccel
         self.case, self.manifest = case, perceiver.manifest
         self.lock_name = f"analysis:{case.id}"
         self._identity = self.manifest.identity
@@ -121,7 +123,7 @@ class Analysis:
         missing = Spans(run for spans in gaps.values() for run in spans)
         if not missing:
             return
-        recording = open_recording(self._store, self.case.parts)
+        recording = open_recording(self._store, self.case.parts, hwaccel=self._hwaccel)
         for start, end in missing:
             chunk: list[Picture] = []
             for picture in recording.pictures(self._fps, start, end):

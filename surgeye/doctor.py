@@ -10,6 +10,7 @@ import httpx2
 import numpy as np
 
 from perception.errors import BackendError, InputError, SurgEyeError
+from perception.media.hardware import hardware_decoder
 from surgeye.models import has_torch
 from surgeye.service import Service
 
@@ -39,6 +40,8 @@ def diagnose(service: Service) -> Iterator[Check]:
         yield _run("storage", _storage, service, "Check SURGEYE_STORAGE_URL, the AWS_* variables and the bucket.")
         yield _run("jobs", _jobs, service, "Start `surgeye worker`.")
     yield _run("perception", _perception, service, remote if settings.perception_url else local)
+    if settings.hwaccel:
+        yield _run("hardware decoder", _hardware_decoder, service, "Install its driver, or unset SURGEYE_HWACCEL.")
     yield _run("language model", _language_model, service, _fix_server("LLM"))
     if settings.vlm_url:
         yield _run("comparison model", _comparison_model, service, _fix_server("VLM"))
@@ -81,6 +84,11 @@ def _jobs(service: Service) -> str:
     if not workers and counts["queued"] + counts["analyzing"]:
         raise _Advice(detail, "Start `surgeye serve` or `surgeye worker`.")
     return detail
+
+
+def _hardware_decoder(service: Service) -> str:
+    hardware_decoder(service.settings.hwaccel)
+    return f"{service.settings.hwaccel} starts."
 
 
 def _perception(service: Service) -> str:

@@ -86,8 +86,10 @@ def find_case(store: SharedStore, paths: Sequence[Path], procedure: str | None, 
     return next(iter(store.cases.with_fingerprint(fingerprint)), None)
 
 
-def open_recording(store: SharedStore, keys: Sequence[str], names: Sequence[str] = ()) -> Recording:
-    return Recording.open([partial(store.media.open, key) for key in keys], names)
+def open_recording(
+    store: SharedStore, keys: Sequence[str], names: Sequence[str] = (), hwaccel: str | None = None
+) -> Recording:
+    return Recording.open([partial(store.media.open, key) for key in keys], names, hwaccel)
 
 
 def display_name(name: str) -> str:

@@ -120,7 +120,9 @@ class Service:
         return intake.open_recording(self.store, self._with_footage(case_id).parts)
 
     def analysis(self, case_id: str) -> Analysis:
-        return Analysis(self.store, self.perceiver, self._with_footage(case_id), self.settings.fps)
+        return Analysis(
+            self.store, self.perceiver, self._with_footage(case_id), self.settings.fps, self.settings.hwaccel
+        )
 
     def enqueue(self, case_id: str, *, again: bool = False) -> Case:
         """Have a worker analyse the case. `again` also queues one that is ready, as after a change of pack."""

@@ -24,6 +24,8 @@ class Settings(BaseSettings):
     storage_url: str | None = None
     pack: Path | None = None
     device: str | None = None
+    hwaccel: str | None = None
+    """FFmpeg's name for a hardware decoder. Off by default, since such decoders seldom report a damaged frame."""
     perception_url: str | None = None
     perception_api_key: str | None = Field(None, repr=False)
     """By default the first of `api_keys`."""

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import chain
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
 from perception.errors import InputError
@@ -152,12 +153,20 @@ class Container:
 
 
 @contextmanager
-def open_container(opener: Opener, format: str | None = None) -> Iterator[Container]:
+def open_container(opener: Opener, format: str | None = None, hwaccel: HWAccel | None = None) -> Iterator[Container]:
     with opener() as file:
         head = file.read(12)
         file.seek(0)
         try:
-            opened = av.open(file, "r", format, container_options=_OPTIONS, metadata_errors="ignore", buffer_size=2**18)
+            opened = av.open(
+                file,
+                "r",
+                format,
+                container_options=_OPTIONS,
+                metadata_errors="ignore",
+                buffer_size=2**18,
+                hwaccel=hwaccel,
+            )
         except av.FFmpegError:
             if head[4:8] == b"ftyp" or head[:4] == b"\x1aE\xdf\xa3" or head[8:] == b"AVI ":
                 raise InputError("the video is truncated or damaged, and its index is missing") from None

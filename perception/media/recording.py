@@ -12,6 +12,7 @@ from pathlib import Path
 from perception.errors import InputError, TooLargeError
 from perception.media.dicom import open_dicom
 from perception.media.files import Opener, view
+from perception.media.hardware import hardware_decoder
 from perception.media.part import MAX_SECONDS, Part, Shot
 from perception.media.sampling import sample
 from perception.media.stills import open_still
@@ -32,7 +33,9 @@ class Recording:
             raise TooLargeError(f"The recording lasts {self.duration / 3600:.1f} hours, and the limit is 24.")
 
     @classmethod
-    def open(cls, parts: Sequence[str | os.PathLike[str] | Opener], names: Sequence[str] = ()) -> "Recording":
+    def open(
+        cls, parts: Sequence[str | os.PathLike[str] | Opener], names: Sequence[str] = (), hwaccel: str | None = None
+    ) -> "Recording":
         """Checks each part, or raises an InputError that says what is wrong with which. `names` are for messages."""
         if not parts:
             raise InputError("A recording needs at least one file.")
@@ -40,7 +43,7 @@ class Recording:
         for index, part in enumerate(parts):
             name = names[index] if names else f"part {index + 1}" if callable(part) else os.fspath(part)
             try:
-                opened.append(_open_part(part if callable(part) else _opener(Path(part))))
+                opened.append(_open_part(part if callable(part) else _opener(Path(part)), hwaccel))
             except InputError as error:
                 raise type(error)(f"Cannot read {name}: {error}.") from None
         return cls(opened)
@@ -80,7 +83,7 @@ def _opener(path: Path) -> Opener:
     return lambda: path.open("rb")
 
 
-def _open_part(opener: Opener) -> Part:
+def _open_part(opener: Opener, hwaccel: str | None) -> Part:
     with opener() as file:
         head = file.read(132)
         size = file.seek(0, io.SEEK_END)
@@ -89,4 +92,4 @@ def _open_part(opener: Opener) -> Part:
     whole = view(opener, [(0, size)])
     if head[128:] == b"DICM":
         return open_dicom(whole)
-    return open_still(whole) or Video(whole)
+    return open_still(whole) or Video(whole, hwaccel=hardware_decoder(hwaccel))

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, suppress
 from functools import partial
 
 import av
+from av.codec.hwaccel import HWAccel
 
 from perception.errors import InputError
 from perception.media.container import BROADCAST, SEEKABLE, UNTIMED, Container, open_container
@@ -19,15 +20,15 @@ _STATE_THEIR_LENGTH = {"mov", "matroska", "avi", "asf", "flv", "mxf"}
 
 
 class Video:
-    def __init__(self, opener: Opener, format: str | None = None) -> None:
-        self._opener, self._format = opener, format
+    def __init__(self, opener: Opener, format: str | None = None, hwaccel: HWAccel | None = None) -> None:
+        self._opener, self._format, self._hwaccel = opener, format, hwaccel
         with self._open() as container:
             self._read_beginning(container)
         self.duration = self._measure()
 
     def shots(self, start: float) -> Generator[Shot, None, None]:
         render = Renderer(self._geometry)
-        with self._open() as container:
+        with self._open(self._hwaccel) as container:
             # Two frames early: without presentation times, a keyframe's place is only known that closely.
             early = self._first_packet + start - 2 * container.frame_time
             packets = container.packets_for(early) if early > self._first_packet else container.packets()
@@ -44,8 +45,8 @@ class Video:
             if not begun:
                 yield Shot(start, self.width, self.height, None)
 
-    def _open(self) -> AbstractContextManager[Container]:
-        return open_container(self._opener, self._format)
+    def _open(self, hwaccel: HWAccel | None = None) -> AbstractContextManager[Container]:
+        return open_container(self._opener, self._format, hwaccel)
 
     def _read_beginning(self, container: Container) -> None:
         """Finds time zero and the geometry, and proves that there is a picture to see."""

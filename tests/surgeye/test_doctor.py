@@ -20,11 +20,13 @@ def test_each_part_that_is_down_says_what_to_fix(make_service):
             llm_model="missing",
             vlm_url=f"http://{nowhere}/v1",
             api_keys="short",
+            hwaccel="nonesuch",
         )
     )
     for part, setting in {"database": "DATABASE", "perception": "PERCEPTION", "comparison model": "VLM"}.items():
         assert (checks[part].status, f"SURGEYE_{setting}_URL" in checks[part].fix) == ("failed", True)
     assert "It has: scripted" in checks["language model"].detail
+    assert "unset SURGEYE_HWACCEL" in checks["hardware decoder"].fix
     assert checks["access"].status == "warning"
     assert "hidden" not in repr(checks)
 

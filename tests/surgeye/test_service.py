@@ -41,6 +41,14 @@ def test_questions_and_a_job_add_up_to_one_pass(make_service, perceiver, operati
     assert service.timeline(case.id).intervals() == fresh.timeline(other.id).intervals()
 
 
+def test_a_missing_hardware_decoder_is_named_and_the_case_survives(make_service, operation):
+    service = make_service(hwaccel="nonesuch")
+    case = service.add_case(operation)
+    with pytest.raises(BackendError, match="hardware decoder 'nonesuch'"):
+        service.ask(case.id, "Was there a grasper?")
+    assert make_service().ask(case.id, "Was there a grasper?").value is True
+
+
 def test_simultaneous_requests_share_one_case_and_one_analysis(any_service, perceiver, operation):
     with ThreadPoolExecutor(6) as pool:
         answers = list(pool.map(lambda _: any_service.ask_about(operation, "Was there any bleeding?"), range(6)))
