@@ -12,7 +12,7 @@ def is_ordinary(word: str) -> bool:
 
 
 def is_ordinary_mistyped(word: str) -> bool:
-    # A short word with a different letter is often another real word: "stent" is not "spent".
+    # A short word with a different letter is often a term that no dictionary has.
     meant = respelled(word, _words())
     return meant != word and (len(word) > 6 or (set(meant) - set(word) <= set("aeiou") and set(word) <= set(meant)))
 

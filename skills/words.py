@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from rapidfuzz.distance import OSA
+from spellchecker import SpellChecker
 
 WORD = re.compile(r"[^\W_]+")
 
@@ -27,13 +28,23 @@ def stem(word: str) -> str:
 
 
 def respelled(word: str, known: Collection[str]) -> str:
-    """The known word that this is one slip away from, or the word itself."""
+    """The known word that this is one slip away from, or the word itself.
+
+    An English word is no typo: "irritation" is not "irrigation", nor "clot" "Calot".
+    """
     close = [
         other
         for other in known
         if other[0] == word[0] and _is_slip(word, other) and word.endswith(("er", "or")) <= (other[-1] in "rs")
     ]
-    return min(close, key=lambda other: (OSA.distance(word, other), other), default=word)
+    if not close or word in _english():
+        return word
+    return min(close, key=lambda other: (OSA.distance(word, other), other))
+
+
+@cache
+def _english() -> SpellChecker:
+    return SpellChecker()
 
 
 def _is_slip(word: str, other: str) -> bool:

@@ -72,7 +72,7 @@ def _asks_for_what_it_names(request: Request, plan: str) -> bool:
             ]
         if mention.names(PHASE):
             circles.append(rf"label: phase\({name}" if len(mention.terms) == 1 else rf"label: phase\(at=\w+\({name}")
-        if mention.names(DETECTION) and len(mention.terms) == 1 and _is_an_actor(reading, mention):
+        if mention.names(DETECTION) and _is_an_actor(reading, mention):
             circles.append(rf"label: tools_that\(.*{name}")
         if any(re.match(circle, plan) for circle in circles):
             return True
@@ -80,7 +80,9 @@ def _asks_for_what_it_names(request: Request, plan: str) -> bool:
 
 
 def _is_an_actor(reading: Reading, instrument: Mention) -> bool:
-    """A specimen bag is an instrument that is only ever acted on."""
+    """A specimen bag is an instrument that is only ever acted on. Several instruments are the options of an answer."""
+    if len(instrument.terms) > 1:
+        return True
     return any(label.startswith(f"{instrument.terms[0].name},") for label in reading.lexicon.labels.get(TRIPLET, ()))
 
 
@@ -101,6 +103,10 @@ def _lists_another_kind(request: Request, plan: str) -> bool:
     return task in _LISTS.values() and task != _LISTS[found[1]]
 
 
+def _seeks_a_moment_in_a_still(request: Request, plan: str) -> bool:
+    return request.duration <= 1 and bool(re.search(r"at=(?:first|last)", plan))
+
+
 def _goes_back(request: Request, plan: str) -> bool:
     """After "the grasper?" and "and the hook?", "it" is the hook."""
     question = request.reading.question
@@ -117,5 +123,6 @@ _SLIPS = {
     _swaps_whole: "The plan swaps the part and the whole.",
     _lists_another_kind: "The plan lists another kind of thing than the question asks for.",
     _asks_for_what_it_names: "The plan could only give back the label that it names.",
+    _seeks_a_moment_in_a_still: "A picture has only one moment.",
     _goes_back: "The plan goes back to something that the conversation has left.",
 }

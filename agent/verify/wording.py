@@ -98,7 +98,7 @@ _REQUIRED = [
         "a side",
     ),
     _Rule(
-        r'tools_that\("|^(?!label)',
+        r'tools_that\("|^(?!label|description)',
         (r"(?:which|what) (?:instrument|tool)s? [^,.]*(?:(?:acting|working|used) on|handling) the",),
         "the instrument that acts",
     ),

@@ -84,6 +84,12 @@ def test_a_result_feeds_the_next_call_and_the_trace_has_both(store):
             'tools_that("gallbladder", at="8:00")',
             "hook",
         ),
+        (
+            "What is the surgeon working with at 5:10: hook or clipper?",
+            'tools_that("hook or clipper", at="5:10")',
+            'instruments("hook or clipper", at="5:10")',
+            ["clipper"],
+        ),
         ("Which tools dissect?", 'targets("dissect")', 'tools_that("dissect")', ["hook"]),
         ("At 0:05, is the hook there?", 'instruments("hook", at="0:05")', 'exists("hook", at="0:05")', False),
         ("Is the hook in view now?", 'exists("hook")', 'exists("hook", at="now")', False),
@@ -103,6 +109,12 @@ def test_a_concept_that_the_evidence_lacks_is_not_swapped_for_a_label(store, que
     assert ask(store, question, 'exists("hook")')[0].status == "unavailable"
 
 
+def test_a_real_word_is_not_passed_over_as_a_typo(store):
+    assert ask(store, "Is there connective tissue?", 'exists("tissue")')[0].status == "unavailable"
+    assert ask(store, "Any stones near the hook?", 'exists("hook")')[0].status == "unavailable"
+    assert ask(store, "How many diferent tools?", 'count_different("tools")')[0].value == 4
+
+
 def test_a_remark_beside_the_question_may_say_anything(store):
     assert ask(store, "For my trainees: was the hook used? Marvellous.", 'exists("hook")')[0].value is True
     assert ask(store, "Preparation felt slow. How long was it?", 'duration("preparation")')[0].value == 60
@@ -120,6 +132,15 @@ def test_words_that_a_plan_may_pass_over_are_named_in_the_answer(store):
 
 def test_a_question_about_one_thing_gets_one_label(store):
     assert ask(store, "What structure is the hook on at 2:00?", 'targets("hook", at="2:00")')[0].value == "cystic_duct"
+
+
+def test_a_picture_has_no_other_moment_to_look_at(store):
+    question, case = (
+        "Is the hook there with the grasper?",
+        add_case(store, {"detection": {"hook": [(0, 1)], "grasper": []}}, 1),
+    )
+    engine = ScriptedEngine({question: ['exists("hook", at=first("grasper"))', 'exists("hook", "grasper")']})
+    assert Agent(engine, store).ask(question, case).value is False
 
 
 def test_alternatives_are_one_argument(store):

@@ -41,7 +41,9 @@ def test_synonyms_endings_and_typos(phrase, task, label):
     assert (term.task, term.labels) == (task, (label,))
 
 
-@pytest.mark.parametrize("phrase", ["bleeding", "gallbladder", "retractor", "stapler", "liver injury", "book", ""])
+@pytest.mark.parametrize(
+    "phrase", ["bleeding", "gallbladder", "retractor", "stapler", "liver injury", "book", "lever", "clot", ""]
+)
 def test_a_missing_concept_is_never_the_nearest_label(phrase):
     with pytest.raises(UnavailableError):
         LEXICON.term(phrase)
