@@ -60,6 +60,7 @@ def run(
             for result in stored.results():
                 agenda.tick(result.question.id)
             done = total - agenda.count_open()
+            progress(done / max(total, 1))  # The first answer may wait minutes for a whole operation's analysis.
             for line, result in _answers(agenda.open(), system, suite, concurrency):
                 stored.add(line, result)
                 progress((done := done + 1) / total)

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import starmap
+from math import dist
 from statistics import fmean
 from typing import Literal
 
@@ -20,8 +23,9 @@ from skills.spatial import centres
 from skills.view import CaseView
 
 Order = Literal[
-    "longest", "shortest", "earliest", "latest", "most_often", "largest", "smallest", "leftmost", "rightmost"
-]
+    "longest", "shortest", "earliest", "latest", "most_often", "largest", "smallest",
+    "leftmost", "rightmost", "topmost", "bottommost", "centremost",
+]  # fmt: skip
 
 _PLACES = {"runner": 2, "next": 2, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5}
 PLACE = re.compile(
@@ -48,12 +52,14 @@ def _area(inventory: Inventory, label: str) -> float:
     return found.view.store.area_seconds(lane, _spans(inventory, label)) / (found.scope - found.unknown).duration
 
 
-def _across(inventory: Inventory, label: str) -> float:
+def _offset(measure: Callable[[float, float], float], inventory: Inventory, label: str) -> float:
     term = Term(label, inventory.kind.task, (label,))
-    return fmean(x for x, _ in centres(replace(inventory.selection, present=_spans(inventory, label)), term))
+    return fmean(starmap(measure, centres(replace(inventory.selection, present=_spans(inventory, label)), term)))
 
 
-_SIDE = _Ranking("furthest to the left", _across, "{:.0%} of the way across".format)
+_SIDE = _Ranking("furthest to the left", partial(_offset, lambda x, _: x), "{:.0%} of the way across".format)
+_HEIGHT = _Ranking("highest in the picture", partial(_offset, lambda _, y: y), "{:.0%} of the way down".format)
+_CENTRE = _Ranking("nearest the centre", partial(_offset, lambda *at: dist(at, (0.5, 0.5))), "{:.0%} away".format)
 _TIME = _Ranking("with the least time", lambda *at: _spans(*at).duration, length)
 _SIZE = _Ranking("with the least area", _area, "{:.1%}".format)
 _RANKINGS: dict[Order, _Ranking] = {
@@ -63,6 +69,9 @@ _RANKINGS: dict[Order, _Ranking] = {
     "largest": replace(_SIZE, words="with the most area", descending=True),
     "leftmost": _SIDE,
     "rightmost": replace(_SIDE, words="furthest to the right", descending=True),
+    "topmost": _HEIGHT,
+    "bottommost": replace(_HEIGHT, words="lowest in the picture", descending=True),
+    "centremost": _CENTRE,
     "earliest": _Ranking("that came first", lambda *at: _spans(*at).start, lambda time: f"from {clock(time)}"),
     "latest": _Ranking("that came last", lambda *at: _spans(*at).end, lambda time: f"until {clock(time)}", True),
     "most_often": _Ranking(
@@ -76,9 +85,9 @@ _BY_TIME = {size: time for time, size in _BY_SIZE.items()}
 @skill(Gives.LABEL)
 def rank(view: CaseView, what: Order, of: Labels, scope: Scope, place: PlaceText | None = None) -> Observation:
     """Name the label that is present `longest` or `shortest`, appears `earliest`, is seen `latest`, has episodes
-    `most_often`, has the `largest` or `smallest` mask, or is `leftmost` or `rightmost`. `of` is a kind ('phase',
-    'instrument', 'structure', 'action') or the labels to choose among. A `place` such as 'second' looks further down
-    the order.
+    `most_often`, has the `largest` or `smallest` mask, or is `leftmost`, `rightmost`, `topmost`, `bottommost` or
+    `centremost`. `of` is a kind ('phase', 'instrument', 'structure', 'action') or the labels to choose among. A
+    `place` such as 'second' looks further down the order.
     """
     base = scoped(view, scope)
     prefer = [SEGMENTATION] if what in _BY_TIME or (what in _BY_SIZE and base.is_moment) else []

@@ -20,19 +20,22 @@ from skills.selection import Selection, title
 from skills.skill import Gives, Labels, skill
 from skills.view import INSTANT, CaseView
 
+Relation = Literal["area", "position", "on_left", "on_right", "on_top", "on_bottom", "near"]
+
+_SIDES = (("left", "right"), ("top", "bottom"))
+"""By axis, from 0 to 1."""
+_BESIDE = {"left": "to the left of", "right": "to the right of", "top": "above", "bottom": "below"}
 _POSITION_SAMPLES = 24
 _CHUNK_SECONDS = 120
 
 
 @skill(Gives.YES_NO, area=Gives.PERCENT, position=Gives.PLACE)
-def spatial(
-    view: CaseView, what: Literal["area", "position", "on_left", "on_right", "near"], of: Labels, scope: Scope
-) -> Observation:
-    """Give one label's `area` as a share of the picture or its `position`, tell whether it is `on_left` or
-    `on_right` (of a second label, if given), or tell whether two labels come `near` each other.
+def spatial(view: CaseView, what: Relation, of: Labels, scope: Scope) -> Observation:
+    """Give one label's `area` as a share of the picture or its `position`, tell whether it is `on_left`, `on_right`,
+    `on_top` or `on_bottom` (of a second label, if given), or tell whether two labels come `near` each other.
     """
     terms = resolve(view, of, (SEGMENTATION, DETECTION) if what == "area" else (DETECTION, SEGMENTATION))
-    if len(terms) not in {"near": [2], "on_left": [1, 2], "on_right": [1, 2]}.get(what, [1]):
+    if len(terms) not in {"near": [2], "area": [1], "position": [1]}.get(what, [1, 2]):
         raise UnclearError("Which two things do you mean?" if what == "near" else "Which one thing do you mean?")
     if what == "area" and terms[0].is_kind and "instrument" in view.lexicon.labels.get(SEGMENTATION, ()):
         terms = [Term("instrument", SEGMENTATION, ("instrument",))] if terms[0].task == DETECTION else terms
@@ -84,19 +87,21 @@ def _position(found: Selection, what: str) -> Observation:
             sentence(f"{found.subject}{usually} at the {spoken(place)} of the picture{found.where}{others}"), place
         )
     side = what.removeprefix("on_")
-    on_side = [(x < 0.5) == (side == "left") for x, _ in points]
+    axis = side in _SIDES[1]
+    on_side = [_SIDES[axis][bool(point[axis] >= 0.5)] == side for point in points]
     holds = any(on_side) if found.is_moment else 2 * sum(on_side) > len(on_side)
-    actual = side if holds else {"left": "right", "right": "left"}[side]
+    actual = side if holds else next(other for other in _SIDES[axis] if other != side)
     text = f"{found.subject}{usually} in the {actual} half of the picture{found.where}"
     return Observation(f"{'Yes' if holds else 'No'}, {text}.", holds)
 
 
 def _beside(found: Selection, side: str) -> Observation:
     """Compares the two labels' mean positions."""
-    across = [fmean(x for x, _ in centres(found, term)) for term in found.terms]
-    actual = "left" if across[0] < across[1] else "right"
+    axis = side in _SIDES[1]
+    offsets = [fmean(point[axis] for point in centres(found, term)) for term in found.terms]
+    actual = _SIDES[axis][offsets[0] >= offsets[1]]
     first, second = map(title, found.terms)
-    text = f"{first} lay to the {actual} of {second}{' on average' * (not found.is_moment)}{found.where}"
+    text = f"{first} lay {_BESIDE[actual]} {second}{' on average' * (not found.is_moment)}{found.where}"
     return Observation(f"{'Yes' if actual == side else 'No'}, {text}.", actual == side)
 
 

@@ -14,6 +14,10 @@ _MORE = r"more|longer|exceed|outlast|greater|over\b|bigger|larger|above|at least
 _LESS = r"less|short|quick|fast|fewer|under|small|below|within|brief|before|earl|prior|preced|ahead|first|sooner"
 _AVERAGE = r"average|(?<!i )(?<!you )mean\b|typical"
 _STAGE = r"(?:phase|stage|step|one)(?: that)?(?: c[ao]mes?)?(?: just| right| immediately| directly)?"
+_OF_THE_PICTURE = r"(?! (?:of|\w+ of) (?!the (?:picture|frame|image|screen|view|field)))"
+_TOP = rf"(?:(?:at|on|in|near) the (?:top|upper)|topmost|uppermost|highest up)\b{_OF_THE_PICTURE}"
+_BOTTOM = rf"(?:(?:at|on|in|near) the (?:bottom|lower)|bottommost|lowest down)\b{_OF_THE_PICTURE}"
+_CENTRE = rf"(?:(?:at|in|to|nearest) the cent(?:re|er)|most central|middle(?= of the))\b{_OF_THE_PICTURE}"
 _NO_MOMENT = r"^(?!.*at=(?:first|last))"
 _OPENS = r"(?:^|[.?!:;,-] )(?:and |but |so |ok |okay )?"
 
@@ -55,6 +59,9 @@ _ONLY_IF = [
     _Rule(r"\bprevious\(", ("before|preced|prior|previous|ahead|lead|led|follow|earlier",), "what precedes"),
     _Rule(r"\b(?:on_left|leftmost)", ("left",), "the left"),
     _Rule(r"\b(?:on_right|rightmost)", ("right",), "the right"),
+    _Rule(r"\b(?:on_top|topmost)", (f"{_TOP}|above",), "the top"),
+    _Rule(r"\b(?:on_bottom|bottommost)", (f"{_BOTTOM}|below|beneath|under",), "the bottom"),
+    _Rule(r"\bcentremost", (_CENTRE,), "the centre"),
     _Rule(r"\b(?:more|later)\(", (_MORE,), "which is greater or later"),
     _Rule(r"\b(?:less|earlier)\(", (_LESS,), "which is smaller or earlier"),
 ]
@@ -97,6 +104,8 @@ _REQUIRED = [
         (r"(?:on|to|at) the (?:left|right)|(?:left|right)(?:[ -]hand)? (?:half|side|of)|(?:left|right)most",),
         "a side",
     ),
+    _Rule(r"on_(?:top|bottom)|position|most\(|^refusal", (f"{_TOP}|{_BOTTOM}|{_CENTRE}",), "a place"),
+    _Rule(r"on_(?:top|bottom)|versus|more\(|less\(", (r"(?:above|below|beneath|underneath) the",), "a place"),
     _Rule(
         r'tools_that\("|^(?!label|description)',
         (r"(?:which|what) (?:instrument|tool)s? [^,.]*(?:(?:acting|working|used) on|handling) the",),

@@ -90,6 +90,8 @@ def test_a_result_feeds_the_next_call_and_the_trace_has_both(store):
             'instruments("hook or clipper", at="5:10")',
             ["clipper"],
         ),
+        ("Is the hook at the top at 0:05?", 'exists("hook", at="0:05")', 'on_top("hook", at="0:05")', False),
+        ("Which tool is at the bottom at 0:05?", 'largest("tool", at="0:05")', 'bottommost("tool", at="0:05")', []),
         ("Which tools dissect?", 'targets("dissect")', 'tools_that("dissect")', ["hook"]),
         ("At 0:05, is the hook there?", 'instruments("hook", at="0:05")', 'exists("hook", at="0:05")', False),
         ("Is the hook in view now?", 'exists("hook")', 'exists("hook", at="now")', False),

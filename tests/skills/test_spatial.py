@@ -70,6 +70,11 @@ def test_boxes_are_counted_and_placed(store):
     assert run(case, 'count_different("instruments", at="2 s")').value == 2
     assert run(case, 'leftmost("instrument", at="2 s")').value == "hook"
     assert run(case, 'rightmost("instrument")').value == "grasper"
+    assert run(case, 'topmost("instrument")').value == "hook"
+    assert run(case, 'bottommost("instrument")').value == "grasper"
+    assert run(case, 'centremost("instrument")').value == "hook"
+    assert (run(case, 'on_top("hook")').value, run(case, 'on_bottom("hook")').value) == (True, False)
+    assert run(case, 'on_bottom("hook", "grasper")').text == "No, the hook lay above the grasper on average."
     assert run(case, 'count("graspers", at="2 s")').value == 2
     assert run(case, 'near("hook", "grasper", at="2 s")').value is True
     assert run(case, 'area("hook")').status == "unavailable"
