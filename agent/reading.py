@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from agent.claims import claims
 from agent.mentions import ALONE, NEVER, Mention, MentionType, Reading
 from agent.ordinary import is_ordinary, is_ordinary_mistyped
 from perception.evidence import DETECTION, PHASE, TRIPLET
@@ -63,6 +64,7 @@ def read(question: str, lexicon: Lexicon, *, is_still: bool = False) -> Reading:
     reader.take_all(_NEARNESS, "nearness")
     reader.take_all(_ONCE, None)
     reader.take_all(PLAIN_NUMBER, "number")
+    reader.take_claims()
     reader.take_unknown()
     return Reading(question, lexicon, reader.with_asides(reader.joined()))
 
@@ -116,6 +118,11 @@ class _Reader:
             patterns.append(ALONE)
         for match in (match for pattern in patterns for match in pattern.finditer(self.rest)):
             self.take(None if self._in_remark(match.start()) else "negation", *match.span())
+
+    def take_claims(self) -> None:
+        for clause in _CLAUSE.finditer(self.text):
+            for span in list(claims(self.text, self.rest, clause.span(), self.found)):
+                self.take("unknown", *span)
 
     def take_unknown(self) -> None:
         """Beside the question itself, a remark such as "For my trainees:" may say anything."""

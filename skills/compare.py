@@ -30,6 +30,8 @@ def compare(
     units = {first.unit, second.unit} - {None}
     if len(units) > 1:
         raise UnclearError(f"I cannot compare {first.unit} with {second.unit}. Which two things do you mean?")
+    if view.result(a) and view.result(b) and (first.moment is None) != (second.moment is None):
+        raise UnclearError("I cannot compare a moment with a length of time. Which two things do you mean?")
     unit = first.unit or second.unit or "count"
     x, y = float(first.value), float(second.value)  # type: ignore[arg-type]
     if what == "sum" and (first.moment is not None or second.moment is not None):

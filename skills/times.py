@@ -24,7 +24,8 @@ _PIECE = rf"(?:(?:{_NUMBER}{_HALF}[ -]?|(?:half |a quarter of )?an? (?=hour|minu
 _CLOCK = r"\d{1,4}(?::[0-5]\d){1,2}(?:\.\d{1,6})?(?!\d)"
 _AND_SMALLER = rf"(?:,? and {_NUMBER} ?(?:seconds?|secs?|s)|(?:(?<=hour)|(?<=hours)),? and {_NUMBER} ?min(?:ute)?s?)\b"
 _AMOUNT = rf"(?:{_CLOCK}|{_PIECE}(?: ?{_PIECE}|{_AND_SMALLER})*|(?:minute|second) {_NUMBER})"
-_POINT = rf"(?:the )?(?:{_AMOUNT}|half-?way|mid-?point)(?: mark| point)?"
+_MIDDLE = r"middle of (?:the |this )?(?:operation|case|video|recording|procedure|surgery)"
+_POINT = rf"(?:the )?(?:{_AMOUNT}|half-?way|mid-?point|{_MIDDLE})(?: mark| point)?"
 _LEAD = r"(?:first|opening|initial)"
 _TAIL = r"(?:last|final|past|closing|previous)"
 

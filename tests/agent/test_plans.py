@@ -111,6 +111,35 @@ def test_a_concept_that_the_evidence_lacks_is_not_swapped_for_a_label(store, que
     assert ask(store, question, 'exists("hook")')[0].status == "unavailable"
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Is the hook normal?",
+        "Was the hook open at 2:00?",
+        "Did they use the hook correctly?",
+        "Is the hook behind the grasper?",
+    ],
+)
+def test_a_claim_in_ordinary_words_is_not_answered_by_presence(store, question):
+    assert ask(store, question, 'exists("hook")')[0].status == "unavailable"
+
+
+@pytest.mark.parametrize(
+    "question", ["Was the hook used as well?", "Is the hook in the full video?", "Did the hook turn up?"]
+)
+def test_the_same_words_may_only_frame_a_question(store, question):
+    assert ask(store, question, 'exists("hook")')[0].value is True
+
+
+def test_a_moment_is_not_compared_with_a_length(store):
+    assert ask(store, "Hook: less?", 'less(first("hook"), duration("hook"))')[0].status == "unclear"
+
+
+def test_the_middle_of_the_operation_is_a_time(store):
+    plan = 'exists("grasper", at="the middle of the operation")'
+    assert "05:00" in ask(store, "Any grasper in the middle of the operation?", plan)[0].answer
+
+
 def test_a_real_word_is_not_passed_over_as_a_typo(store):
     assert ask(store, "Is there connective tissue?", 'exists("tissue")')[0].status == "unavailable"
     assert ask(store, "Any stones near the hook?", 'exists("hook")')[0].status == "unavailable"
