@@ -15,7 +15,8 @@ _JUDGEMENTS = "correct correctly well fine nice nicely great ok okay useful hand
 _CONDITIONS = (
     "normal normally usual typical big large long short high low full empty open closed black narrow plain simple "
     "rough straight bare separate different fast slow slowly quick quickly loosely exposed isolated tied activate "
-    "fire trigger load dock power move stick knock poke split trim wound wrap drag completely fully partly partially"
+    "fire trigger load dock power move stick knock poke split trim wound wrap drag completely fully partly partially "
+    "forget forgot inside behind"
 )
 _HANDLING = "remove pull pick draw hold held handle hit replace withdraw withdrawn insert extend tap mark"
 """An instrument that is removed has left the view. An organ has not."""
@@ -28,6 +29,14 @@ _ENDS_A_CLAIM = re.compile(r"\W*$| ?\|| (?:at|in|on|during|by|the|when|while|eno
 _IDIOM = re.compile(
     r"\b(?:as well|(?:well|long|straight|quickly) (?:before|after)|for (?:\w+ )?long|in full|mov\w+ on)\b"
 )
+_ATTRIBUTES = (
+    r"\bwh(?:at|ich) (type|kind|sort|class) of {}\b(?! (?:act|use|us|work|task|move))",
+    r"\bwhich (hand)\b(?! side).* {}",
+    r"\bhow (fast|quickly|slowly) \w+ the {} mov",
+    r"{} (?:look )?(like)\W*$",
+)
+_LENGTH = r"\bhow (long) is the {}\W*$"
+_ORDER = re.compile(r"\b(usual|normal|correct|right|typical|expected) (?:order|sequence)")
 _RELATION = re.compile(r" (?:(?:is|was|still|already|now) )*(behind|inside|in front of|within|into|in) (?:the |an? )?")
 
 
@@ -35,9 +44,17 @@ def claims(text: str, rest: str, clause: tuple[int, int], found: Sequence[Mentio
     """Where the claims in a clause are. `rest` is the text with what was `found` blanked out by bars."""
     start, end = clause
     labels = sorted((m for m in found if m.type == "label" and start <= m.start < end), key=lambda m: m.start)
-    if not labels or not _YES_OR_NO.match(text, start, end):
-        return
     objects = [label for label in labels if label.names(DETECTION, SEGMENTATION)]
+    for label in objects:
+        for pattern in (*_ATTRIBUTES, *([_LENGTH] if label.names(SEGMENTATION) else [])):
+            if asked := re.compile(pattern.format(re.escape(label.text))).search(text, start, end):
+                yield asked.span(1)
+    if not _YES_OR_NO.match(text, start, end):
+        return
+    if order := _ORDER.search(text, start, end):
+        yield order.span(1)
+    if not labels:
+        return
     for left, right in pairwise(objects):  # A flat picture has no depth.
         if relation := _RELATION.fullmatch(text, left.end, right.start):
             yield relation.span(1)

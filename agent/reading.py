@@ -28,7 +28,7 @@ _IDIOM = re.compile(
 )
 _INCLUDED = re.compile(r"(?<=[,(]) ?(?:[a-z]+ ){1,3}included\b(?=[)?.,]|$)")
 """In "how many tools, bag included?", the bag is no condition."""
-_ONCE = re.compile(r"(?<!than )\bonce\b")
+_ONCE = re.compile(r"(?<!than )(?<!only )(?<!just )(?<!exactly )\bonce\b")
 _CLAUSE = re.compile(r"(?:[^.?!:;,]|(?<=\d)[.:](?=\d))+\??")
 _SENTENCE = re.compile(r"(?:[^.?!]|(?<=\d)\.(?=\d))+\??")
 _ASKS = re.compile(
@@ -121,7 +121,7 @@ class _Reader:
 
     def take_claims(self) -> None:
         for clause in _CLAUSE.finditer(self.text):
-            for span in list(claims(self.text, self.rest, clause.span(), self.found)):
+            for span in set(claims(self.text, self.rest, clause.span(), self.found)):
                 self.take("unknown", *span)
 
     def take_unknown(self) -> None:

@@ -16,15 +16,14 @@ PLAIN_NUMBER = re.compile(r"(?<![\w:.])(?:(\d{1,9}(?:\.\d+)?) ?(%|per ?cent)?|(o
 
 _DETAIL = re.compile(r" \(\d+:[^)]*\)|, the first of \d+ episodes")
 
+Comparison = Literal["more", "less", "earlier", "later", "equal", "difference", "sum"]
 Operand = Annotated[NumberText, Field(description="An earlier result such as '$1', or an amount such as '5 min'.")]
 
 
 @skill(Gives.YES_NO, difference=Gives.DURATION, sum=Gives.DURATION)
-def compare(
-    view: CaseView, what: Literal["more", "less", "earlier", "later", "difference", "sum"], a: Operand, b: Operand
-) -> Observation:
-    """Tell whether `a` is `more`, `less`, `earlier` or `later` than `b`, give the `difference` between two
-    amounts or the gap between two moments, or `sum` two amounts.
+def compare(view: CaseView, what: Comparison, a: Operand, b: Operand) -> Observation:
+    """Tell whether `a` is `more`, `less`, `earlier` or `later` than `b` or `equal` to it, give the `difference`
+    between two amounts or the gap between two moments, or `sum` two amounts.
     """
     first, second = _operand(view, a), _operand(view, b)
     units = {first.unit, second.unit} - {None}
@@ -48,7 +47,7 @@ def compare(
     )
     if what in ("difference", "sum"):
         return replace(both, value=number(result), unit=unit)
-    holds = x > y if what in ("more", "later") else x < y
+    holds = x == y if what == "equal" else x > y if what in ("more", "later") else x < y
     return replace(both, text=f"{'Yes' if holds else 'No'}. {both.text}", value=holds)
 
 

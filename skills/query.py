@@ -20,6 +20,8 @@ from skills.view import INSTANT, CaseView
 
 EITHER = re.compile(r"(?:,? or|,) (?:the |an? )?", re.IGNORECASE)
 CURRENT_PHASE = re.compile(r"\b(?:current|present) (phase|stage|step)\b", re.IGNORECASE)
+_FROM_NOW = re.compile(r"\b(?:the past|previous|ago)\b|^past \w+ (?:sec|min|hour)", re.IGNORECASE)
+"""Unlike "the last two minutes", these never count from the end of a phase."""
 
 
 class Scope(BaseModel):
@@ -154,7 +156,7 @@ def _window(view: CaseView, text: str, extent: Spans, moment: bool) -> tuple[Spa
         if result.moment is None:
             raise UnavailableError(f"{result.text} So there is no such moment to look at.")
         return view.instant(result.moment), f" at {clock(result.moment)}"
-    first, last = (extent.start, min(extent.end, view.now)) if extent else (0, view.now)
+    first, last = (extent.start, min(extent.end, view.now)) if extent and not _FROM_NOW.search(text) else (0, view.now)
     when = parse_time(text, first, last)
     if when.episode:
         return Spans.of(0, view.horizon), ""

@@ -10,6 +10,7 @@ from agent.verify.objection import arguments_of
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET
 
 _SEVERAL = r"both|two|them|those|either|which|compar|differ|than|back|again"
+_PARTS = r"parts?\b|section|segment|chapter|block"
 _WHOLE = (
     r"(?:percent\w*|%|share|fraction|proportion|how much) of(?: all)?(?: the total)?"
     r"|^(?:out )?of(?: all)?(?: the)?(?: total)? (?:time|seconds|minutes)(?: that| when| with)?"
@@ -107,6 +108,24 @@ def _seeks_a_moment_in_a_still(request: Request, plan: str) -> bool:
     return request.duration <= 1 and bool(re.search(r"at=(?:first|last)", plan))
 
 
+def _invents_a_subject(request: Request, plan: str) -> bool:
+    """ "How many surgeons?" names nothing that the evidence has, so a count of anything else is no answer."""
+    reading = request.reading
+    if request.history or reading.of("label", "kind") or cue(_PARTS).search(reading.question):
+        return False
+    return bool(re.match(r'(?:yes or no|count): .*\("(?:phase|step|instrument|event|action|structure)"', plan))
+
+
+def _counts_episodes_as_things(request: Request, plan: str) -> bool:
+    """Things can be counted in one frame. Over time, a clip or a second hook looks like the first."""
+    reading = request.reading
+    if request.duration <= 1 or reading.of("time") or not plan.startswith("count:"):
+        return False
+    things = [m.text for m in reading.of("label") if m.names(DETECTION, SEGMENTATION) or m.text == "clips"]
+    asks = r"how many {}(?: (?:are|were|did|do|can|have|had|in|go|went)\b|\W*$)"
+    return any(re.search(asks.format(re.escape(thing)), reading.question.lower()) for thing in things)
+
+
 def _goes_back(request: Request, plan: str) -> bool:
     """After "the grasper?" and "and the hook?", "it" is the hook."""
     question = request.reading.question
@@ -124,5 +143,7 @@ _SLIPS = {
     _lists_another_kind: "The plan lists another kind of thing than the question asks for.",
     _asks_for_what_it_names: "The plan could only give back the label that it names.",
     _seeks_a_moment_in_a_still: "A picture has only one moment.",
+    _invents_a_subject: "The plan is about a kind of thing that the question does not name.",
+    _counts_episodes_as_things: "The plan counts episodes, where the question counts things.",
     _goes_back: "The plan goes back to something that the conversation has left.",
 }

@@ -18,6 +18,16 @@ _OF_THE_PICTURE = r"(?! (?:of|\w+ of) (?!the (?:picture|frame|image|screen|view|
 _TOP = rf"(?:(?:at|on|in|near) the (?:top|upper)|topmost|uppermost|highest up)\b{_OF_THE_PICTURE}"
 _BOTTOM = rf"(?:(?:at|on|in|near) the (?:bottom|lower)|bottommost|lowest down)\b{_OF_THE_PICTURE}"
 _CENTRE = rf"(?:(?:at|in|to|nearest) the cent(?:re|er)|most central|middle(?= of the))\b{_OF_THE_PICTURE}"
+_ALWAYS = (
+    r"always|throughout|constantly|continuously|non-?stop|all (?:the time|the way|along|through)|at all times"
+    r"|(?:whole|entire|full) (?:time|way|duration|length)|for (?:the (?:whole|entire)|all of)|(?:start|beginning) to"
+)
+_EVERY = r"(?<!at )(?<!in )(?:all|every|each)(?: of)?(?: the| \w+)? (?:instrument|tool|phase|stage|step|structure)"
+_SOLE = r"the only|sole\b|only (?:the|an?)\b|nothing but"
+_AGAIN = r"again\b|(?:go|goes|went|come|comes|came|brought) back|return|repeat|recur|reappear|revisit|reus"
+_NO_ANY = r"^(?!.*\b(?:any\w*|ever|some\w*|at all)\b)"
+_APART = r"^(?!.*(?:together|same|once|simultan|concurrent|overlap|frame|view|screen|visible|\d|now))"
+_NOT_ONE_SIGHTING = "^(?!yes or no: exists)"
 _NO_MOMENT = r"^(?!.*at=(?:first|last))"
 _OPENS = r"(?:^|[.?!:;,-] )(?:and |but |so |ok |okay )?"
 
@@ -62,6 +72,11 @@ _ONLY_IF = [
     _Rule(r"\b(?:on_top|topmost)", (f"{_TOP}|above",), "the top"),
     _Rule(r"\b(?:on_bottom|bottommost)", (f"{_BOTTOM}|below|beneath|under",), "the bottom"),
     _Rule(r"\bcentremost", (_CENTRE,), "the centre"),
+    _Rule(r"\balways\(", (_ALWAYS,), "all of the time"),
+    _Rule(r"\bevery\(", (f"{_EVERY}|both|all\\b",), "every one"),
+    _Rule(r"\bonly\(", (_SOLE,), "the only one"),
+    _Rule(r"\brecurs\(", (f"{_AGAIN}|more than once|multiple|several",), "a return"),
+    _Rule(r"\bequal\(", (f"same|equal|exact|once|twice|times|the (?:{FIRST}|{LAST})",), "two equal things"),
     _Rule(r"\b(?:more|later)\(", (_MORE,), "which is greater or later"),
     _Rule(r"\b(?:less|earlier)\(", (_LESS,), "which is smaller or earlier"),
 ]
@@ -106,6 +121,31 @@ _REQUIRED = [
     ),
     _Rule(r"on_(?:top|bottom)|position|most\(|^refusal", (f"{_TOP}|{_BOTTOM}|{_CENTRE}",), "a place"),
     _Rule(r"on_(?:top|bottom)|versus|more\(|less\(", (r"(?:above|below|beneath|underneath) the",), "a place"),
+    _Rule(_NOT_ONE_SIGHTING, (_ALWAYS, _NO_ANY), "all of the time"),
+    _Rule(_NOT_ONE_SIGHTING, (_EVERY,), "every one"),
+    _Rule(_NOT_ONE_SIGHTING, ("both", _APART), "each of them"),
+    _Rule(_NOT_ONE_SIGHTING, (_SOLE,), "the only one"),
+    _Rule(r"\A(?!yes or no: exists)|after=|at=", (_AGAIN,), "a return"),
+    _Rule(r"^(?!.*equal\()", ("than|at least|at most",), "more or less"),
+    _Rule(
+        "^(?!yes or no: (?:exists|earlier|later|more|less))",
+        (rf"(?<!before )(?<!after )(?<!in )(?<!during )the (?:{FIRST}|{LAST}) (?:instrument|tool|phase|stage|step)",),
+        "a place in the order",
+    ),
+    _Rule(r"area\(|versus|difference|^refusal", ("how (?:big|large) (?:is|was)|what size",), "a size"),
+    _Rule(
+        "^refusal",
+        (
+            _COUNT,
+            r"(?:chang|swap|exchang|switch)\w* (?:of )?(?:instrument|tool)|(?:instrument|tool) (?:ex)?(?:chang|swap)",
+        ),
+        "a count of changes",
+    ),
+    _Rule(
+        r"tools_that|actions|versus|^(?!label)",
+        (r"^how (?:is|was|are|were|did|do|does) (?!.*(?:start|begin|end|finish|open|order))",),
+        "how it was done",
+    ),
     _Rule(
         r'tools_that\("|^(?!label|description)',
         (r"(?:which|what) (?:instrument|tool)s? [^,.]*(?:(?:acting|working|used) on|handling) the",),

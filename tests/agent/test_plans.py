@@ -92,6 +92,18 @@ def test_a_result_feeds_the_next_call_and_the_trace_has_both(store):
         ),
         ("Is the hook at the top at 0:05?", 'exists("hook", at="0:05")', 'on_top("hook", at="0:05")', False),
         ("Which tool is at the bottom at 0:05?", 'largest("tool", at="0:05")', 'bottommost("tool", at="0:05")', []),
+        ("Was the hook used throughout?", 'exists("hook")', 'always("hook")', False),
+        ("Were all instruments used?", 'exists("instruments")', 'every("instruments")', False),
+        ("Were both the hook and scissors used?", 'exists("hook", "scissors")', 'every("hook", "scissors")', True),
+        ("Was the hook the only tool?", 'exists("hook")', 'only("hook")', False),
+        ("Did they go back to Calot?", 'exists("calot")', 'recurs("calot")', False),
+        ("Was the clipper used only once?", 'exists("clipper")', 'equal(episodes("clipper"), "once")', False),
+        (
+            "Was the grasper the first tool?",
+            'earlier(first("grasper"), first("tool"))',
+            'equal(first("grasper"), first("tool"))',
+            True,
+        ),
         ("Which tools dissect?", 'targets("dissect")', 'tools_that("dissect")', ["hook"]),
         ("At 0:05, is the hook there?", 'instruments("hook", at="0:05")', 'exists("hook", at="0:05")', False),
         ("Is the hook in view now?", 'exists("hook")', 'exists("hook", at="now")', False),
@@ -115,6 +127,8 @@ def test_a_concept_that_the_evidence_lacks_is_not_swapped_for_a_label(store, que
     "question",
     [
         "Is the hook normal?",
+        "What type of hook was it?",
+        "Was the hook left inside?",
         "Was the hook open at 2:00?",
         "Did they use the hook correctly?",
         "Is the hook behind the grasper?",
@@ -129,6 +143,18 @@ def test_a_claim_in_ordinary_words_is_not_answered_by_presence(store, question):
 )
 def test_the_same_words_may_only_frame_a_question(store, question):
     assert ask(store, question, 'exists("hook")')[0].value is True
+
+
+@pytest.mark.parametrize(
+    ("question", "plan"),
+    [
+        ("How many surgeons were there?", 'count_different("instrument")'),
+        ("How many hooks were used?", 'episodes("hooks")'),
+        ("How many times did they change instruments?", 'episodes("instruments")'),
+    ],
+)
+def test_one_count_is_not_given_for_another(store, question, plan):
+    assert ask(store, question, plan)[0].status == "unclear"
 
 
 def test_a_moment_is_not_compared_with_a_length(store):

@@ -73,7 +73,7 @@ def _arguments(
         labels = [available[Role.LABEL]] if Role.LABEL in available else []
         # "Which instruments...?" asks for a list of them, and does not filter by them.
         kinds = [mention.text for mention in reading.of("kind")][:_MAX_CHOICES]
-        if skill.name not in ("rank", "count", "measure", "spatial"):
+        if skill.name not in ("rank", "count", "measure", "quantify", "spatial"):
             kinds = []
         elif skill.name == "rank" or (skill.name == "count" and not any(m.names(DETECTION) for m in reading.mentions)):
             kinds = kinds or _KINDS  # The kind may go unsaid: "What does the operation end with?"
