@@ -10,7 +10,7 @@ run: .venv/installed  ## Serve on 127.0.0.1:8000. The first run downloads the mo
 test: lint pytest
 
 pytest: servers .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 servers:
 	.ci/servers

@@ -10,6 +10,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The language model's first set-up takes minutes, so one process starts on it at once."""
+    items.sort(key=lambda item: item.path.name != "test_real_models.py")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real surgical datasets. CI may not skip the tests that need it."""
