@@ -14,6 +14,8 @@ from skills.times import EDGE, NOW
 MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "place", "negation", "nearness"]
 
 NEVER = re.compile(r"\b(?:never|unused|skipped|omitted|left out|(?:did|was|were|is|are|do|does)n.?t)\b")
+EXCEPT = r"\b(?:outside(?: of)?|excluding|except|apart from|other than|aside from|besides)\b"
+YES_OR_NO = r"^\W*(?:and |but |so )?(?:is|are|was|were|did|does|do|has|have|had)\b(?!.*\b(?:wh(?:at|ich)|how)\b)"
 ALONE = re.compile(r"\b(?:alone|solo|by itself|on its own)\b")
 _ASKS_FOR = re.compile(r"\b(?:which|what|name|list)(?: all| of| the| these| every)* $")
 _WHOLE_QUESTION = re.compile(

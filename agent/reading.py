@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from agent.claims import claims
-from agent.mentions import ALONE, NEVER, Mention, MentionType, Reading
+from agent.mentions import ALONE, EXCEPT, NEVER, YES_OR_NO, Mention, MentionType, Reading
 from agent.ordinary import is_ordinary, is_ordinary_mistyped
 from perception.evidence import DETECTION, PHASE, TRIPLET
 from skills.actions import parse_action
-from skills.compare import PLAIN_NUMBER
+from skills.compare import COUNT_WORDS, PLAIN_NUMBER
 from skills.lexicon import STEP, Lexicon, Term
 from skills.query import CURRENT_PHASE, EITHER
 from skills.rank import PLACE
@@ -29,6 +29,10 @@ _IDIOM = re.compile(
 _INCLUDED = re.compile(r"(?<=[,(]) ?(?:[a-z]+ ){1,3}included\b(?=[)?.,]|$)")
 """In "how many tools, bag included?", the bag is no condition."""
 _ONCE = re.compile(r"(?<!than )(?<!only )(?<!just )(?<!exactly )\bonce\b")
+_AMOUNT_IN_WORDS = re.compile(
+    rf"(?<!the )(?<!these )\b(?:(?:{COUNT_WORDS})\b(?= (?:\||times|or|diff))|(?:half|most)(?= of| the))"
+)
+"""In a yes-or-no question, "two graspers" and "most of the time" are amounts to compare with."""
 _CLAUSE = re.compile(r"(?:[^.?!:;,]|(?<=\d)[.:](?=\d))+\??")
 _SENTENCE = re.compile(r"(?:[^.?!]|(?<=\d)\.(?=\d))+\??")
 _ASKS = re.compile(
@@ -64,6 +68,8 @@ def read(question: str, lexicon: Lexicon, *, is_still: bool = False) -> Reading:
     reader.take_all(_NEARNESS, "nearness")
     reader.take_all(_ONCE, None)
     reader.take_all(PLAIN_NUMBER, "number")
+    if re.match(YES_OR_NO, reader.text):
+        reader.take_all(_AMOUNT_IN_WORDS, "number")
     reader.take_claims()
     reader.take_unknown()
     return Reading(question, lexicon, reader.with_asides(reader.joined()))
@@ -116,6 +122,8 @@ class _Reader:
             patterns.append(NEVER)  # "Which tools were never used?"
         if any(m.names(DETECTION) for m in self.found) and not any(m.names(PHASE, STEP) for m in self.found):
             patterns.append(ALONE)
+        if not any(m.type == "kind" and self._has_label_of(m) for m in self.found):
+            patterns.append(re.compile(EXCEPT))  # "Outside Calot" is without it, but "besides the hook" is not.
         for match in (match for pattern in patterns for match in pattern.finditer(self.rest)):
             self.take(None if self._in_remark(match.start()) else "negation", *match.span())
 
@@ -161,6 +169,9 @@ class _Reader:
         timed = re.search(r"\b(?:how long|time|seconds|minutes|duration|when)\b", self.text)
         is_noun = word.type == "missing" or word.terms or _BEFORE_A_NOUN.search(self.text, 0, word.start)
         return bool(about_phases and timed and not is_noun and not re.search("(?:during|while) ", self.text))
+
+    def _has_label_of(self, kind: Mention) -> bool:
+        return any(mention.names(kind.terms[0].task) for mention in self.found)
 
     def _in_remark(self, at: int) -> bool:
         return any(start <= at < end for start, end in self._remarks)

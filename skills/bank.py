@@ -6,7 +6,7 @@ from skills.count import count
 from skills.decline import decline
 from skills.measure import measure
 from skills.perceive import actions, anatomy, events, instruments, stage
-from skills.quantify import quantify
+from skills.quantify import quantify, same
 from skills.rank import rank
 from skills.skill import Skill
 from skills.spatial import spatial
@@ -17,7 +17,7 @@ BANK: dict[str, Skill] = {
     for skill in (
         *(instruments, anatomy, actions, events, stage),
         *(current_state, recent_context, global_events, phase_history),
-        *(measure, quantify, count, compare, rank, neighbour, spatial, versus_other_cases, summary, decline),
+        *(measure, quantify, same, count, compare, rank, neighbour, spatial, versus_other_cases, summary, decline),
     )
 }
 

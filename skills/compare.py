@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from operator import eq, ge, gt, le, lt
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -12,18 +13,22 @@ from skills.skill import Gives, NumberText, skill
 from skills.times import parse_time
 from skills.view import CaseView
 
-PLAIN_NUMBER = re.compile(r"(?<![\w:.])(?:(\d{1,9}(?:\.\d+)?) ?(%|per ?cent)?|(once|twice))(?!\w|:\d)", re.IGNORECASE)
+COUNT_WORDS = "two|three|four|five|six|seven|eight|nine|ten"
+_COUNTS = {"once": 1, "twice": 2} | {word: value for value, word in enumerate(COUNT_WORDS.split("|"), 2)}
+_TESTS = {"more": gt, "later": gt, "less": lt, "earlier": lt, "equal": eq, "at_least": ge, "at_most": le}
+
+PLAIN_NUMBER = re.compile(r"(?<![\w:.])(?:(\d{1,9}(?:\.\d+)?) ?(%|per ?cent)?|once|twice)(?!\w|:\d)", re.IGNORECASE)
 
 _DETAIL = re.compile(r" \(\d+:[^)]*\)|, the first of \d+ episodes")
 
-Comparison = Literal["more", "less", "earlier", "later", "equal", "difference", "sum"]
+Comparison = Literal["more", "less", "earlier", "later", "equal", "at_least", "at_most", "difference", "sum"]
 Operand = Annotated[NumberText, Field(description="An earlier result such as '$1', or an amount such as '5 min'.")]
 
 
 @skill(Gives.YES_NO, difference=Gives.DURATION, sum=Gives.DURATION)
 def compare(view: CaseView, what: Comparison, a: Operand, b: Operand) -> Observation:
-    """Tell whether `a` is `more`, `less`, `earlier` or `later` than `b` or `equal` to it, give the `difference`
-    between two amounts or the gap between two moments, or `sum` two amounts.
+    """Tell whether `a` is `more`, `less`, `earlier` or `later` than `b` or `equal` to it, `at_least` or `at_most`
+    it, give the `difference` between two amounts or the gap between two moments, or `sum` two amounts.
     """
     first, second = _operand(view, a), _operand(view, b)
     units = {first.unit, second.unit} - {None}
@@ -47,7 +52,7 @@ def compare(view: CaseView, what: Comparison, a: Operand, b: Operand) -> Observa
     )
     if what in ("difference", "sum"):
         return replace(both, value=number(result), unit=unit)
-    holds = x == y if what == "equal" else x > y if what in ("more", "later") else x < y
+    holds = _TESTS[what](x, y)
     return replace(both, text=f"{'Yes' if holds else 'No'}. {both.text}", value=holds)
 
 
@@ -57,8 +62,12 @@ def _operand(view: CaseView, text: str) -> Observation:
             raise UnavailableError(f"{result.text} So there is nothing to compare.")
         return result
     said = f"The given amount is {text}."
-    if plain := PLAIN_NUMBER.fullmatch(text.strip()):
-        value = float(plain[1]) if plain[1] else 1 + (plain[3].lower() == "twice")
-        return Observation(said, value, "percent" if plain[2] else None)
+    word = text.strip().lower()
+    if word in ("half", "most"):
+        return Observation("The given amount is half.", 50, "percent")
+    if word in _COUNTS:
+        return Observation(said, _COUNTS[word])
+    if plain := PLAIN_NUMBER.fullmatch(word):
+        return Observation(said, float(plain[1]), "percent" if plain[2] else None)
     when = parse_time(text, 0, view.now)
     return Observation(said, when.end if when.point is None else when.point, "seconds")

@@ -1,26 +1,28 @@
-"""Questions that one sighting does not settle: always, every, only and again."""
+"""Questions that one sighting does not settle: always, never, every, only, other and again."""
 
 from dataclasses import replace
 from typing import Literal
 
+from skills.actions import as_action
 from skills.caveats import require_coverage
 from skills.inventory import take_inventory
 from skills.lexicon import Term
 from skills.measure import measured
 from skills.observation import MAX_CITATIONS, Observation, UnavailableError, UnclearError
-from skills.phrasing import listed, names, when
+from skills.phrasing import listed, names, sentence, when
 from skills.query import Scope, resolve, scoped
 from skills.selection import Selection, title
 from skills.skill import Gives, Labels, skill
 from skills.view import CaseView
 
+Quantifier = Literal["always", "recurs", "every", "never", "only", "any_other", "others"]
 
-@skill(Gives.YES_NO)
-def quantify(
-    view: CaseView, what: Literal["always", "every", "only", "recurs"], of: Labels, scope: Scope
-) -> Observation:
-    """Tell whether labels are `always` present, whether `every` one of them (or of a kind) appears at some time,
-    whether they are the `only` ones of their kind, or whether a label `recurs` after its first episode.
+
+@skill(Gives.YES_NO, others=Gives.LABELS)
+def quantify(view: CaseView, what: Quantifier, of: Labels, scope: Scope) -> Observation:
+    """Tell whether labels are `always` present, whether one `recurs`, whether `every` one of them (or of a kind)
+    appears or they `never` do, and whether they are the `only` ones of their kind or there is `any_other`; or list
+    the `others`.
     """
     base = scoped(view, scope)
     if not base.present:
@@ -29,9 +31,19 @@ def quantify(
     if what in ("always", "recurs"):
         found = base.having(resolve(view, of))
         return _always(found) if what == "always" else _recurs(found)
+    if what == "never" and (action := as_action(view.lexicon, of)):
+        return _never(base, [action])
     terms = [term for phrase in of for term in resolve(view, [phrase])]
     terms = [term for term in terms if not term.is_kind] or terms  # "The only instrument" names the kind as well.
-    return _every(base, terms) if what == "every" else _only(base, terms)
+    if not terms:
+        raise UnclearError("What should I look for?")
+    return (
+        _every(base, terms)
+        if what == "every"
+        else _never(base, terms)
+        if what == "never"
+        else _others(what, base, terms)
+    )
 
 
 def _always(found: Selection) -> Observation:
@@ -67,15 +79,48 @@ def _every(base: Selection, terms: list[Term]) -> Observation:
     return Observation(text, not missing, citations=citations[:MAX_CITATIONS], caveats=list(caveats)[:4])
 
 
-def _only(base: Selection, terms: list[Term]) -> Observation:
+def _never(base: Selection, terms: list[Term]) -> Observation:
+    if terms[0].is_kind:  # "Was any phase skipped?"
+        every = _every(base, terms)
+        return _verdict(not every.value, replace(every, text=_without_verdict(every)))
+    results = [measured("exists", base.having([term])) for term in terms]
+    seen = next((result for result in results if result.value), None)
+    text = " ".join(map(_without_verdict, [seen] if seen else results))
+    return _verdict(not seen, replace(seen or results[0], text=text))
+
+
+def _others(what: Quantifier, base: Selection, terms: list[Term]) -> Observation:
     if terms[0].is_kind or len({term.task for term in terms}) > 1:
         raise UnclearError("Which one, or which few of one kind, do you mean?")
     inventory = take_inventory(base, base.view.lexicon.kind(terms[0].task))
-    holds = bool(inventory.found) and set(inventory.found) <= {label for term in terms for label in term.labels}
-    if holds:
+    others = [label for label in inventory.found if not any(label in term.labels for term in terms)]
+    if not others:
         require_coverage(inventory.selection)
-    text = f"{inventory.kind.name}s seen{inventory.where}: {names(inventory.found) or 'none'}"
-    return _verdict(holds, inventory.observation(text, holds))
+    if what == "only":
+        text = f"{inventory.kind.name}s seen{inventory.where}: {names(inventory.found) or 'none'}"
+        return _verdict(bool(inventory.found) and not others, inventory.observation(text, None))
+    besides = listed([title(term) for term in terms])
+    text = f"{inventory.kind.name}s other than {besides}{inventory.where}: {names(others) or 'none'}"
+    result = inventory.observation(text, others, cite=others)
+    return result if what == "others" else _verdict(bool(others), result)
+
+
+@skill(Gives.YES_NO)
+def same(view: CaseView, of: Labels) -> Observation:
+    """Tell whether a label is the one that an earlier result names, such as a `rank`: ['hook', '$1']."""
+    results = [result for phrase in of if (result := view.result(phrase))]
+    named = [phrase for phrase in of if not view.result(phrase)]
+    if len(results) != 1 or len(named) != 1 or not isinstance(results[0].value, str | list):
+        raise UnclearError("Which label should I check, and against what?")
+    labels = [results[0].value] if isinstance(results[0].value, str) else results[0].value
+    # "Clipping" is the phase beside a phase, and the event beside an event.
+    tasks = [task for task, known in view.lexicon.labels.items() if set(labels) & set(known)]
+    (term,) = resolve(view, named, tasks)
+    return _verdict(bool(set(labels) & set(term.labels)), results[0])
+
+
+def _without_verdict(result: Observation) -> str:
+    return sentence(result.text.partition(", ")[2].rstrip("."))
 
 
 def _verdict(holds: bool, result: Observation) -> Observation:

@@ -1,12 +1,13 @@
 """The timeline skills: the state now, what led up to it, the key events and the order of phases."""
 
+from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, Interval
 from perception.spans import clock
 from skills.inventory import Inventory, never_seen, take_inventory
-from skills.lexicon import STEP
+from skills.lexicon import STEP, Term
 from skills.observation import MAX_CITATIONS, Observation, UnavailableError, UnclearError
 from skills.phrasing import counted, length, listed, names, sentence, spoken, when
 from skills.query import Query, Scope, among, resolve, scoped, select
@@ -44,6 +45,8 @@ def phase_history(view: CaseView, what: Literal["phases", "steps"], query: Query
     query, kind = among(view, query, view.lexicon.kind(what.removesuffix("s")))
     if never := never_seen(view, query, kind):
         return never
+    if query.without and not query.of:
+        return _free_of(view, query, kind)
     inventory = take_inventory(select(view, query), kind)
     runs = [(spans.start, label) for label, spans in inventory.found.items()] if query.of else _runs(inventory)
     shown = listed([f"{spoken(label)} ({clock(start)})" for start, label in runs]) or "none"
@@ -76,6 +79,16 @@ def summary(view: CaseView) -> Observation:
     """Summarise the case: its length, and the time spent in each phase, with each instrument and on each event."""
     tasks = [task for task in (view.lexicon.kind(PHASE).task, DETECTION, EVENT) if task in view.lexicon.labels]
     return _overview(scoped(view, Scope()), tasks, f"The recording runs for {length(view.timeline.duration)}.")
+
+
+def _free_of(view: CaseView, query: Query, kind: Term) -> Observation:
+    """The phases in which a label never appears, rather than those with a moment's pause."""
+    found = select(view, query)
+    inventory = take_inventory(scoped(view, query), kind)
+    free = [label for label, spans in inventory.found.items() if spans & found.present and not spans & found.absent]
+    what = f"{inventory.kind.name}s entirely without {title(found.without or kind)}"
+    text = f"{what}{inventory.where}: {names(free) or 'none'}"
+    return replace(inventory, selection=found).observation(text, free, cite=free)
 
 
 def _runs(inventory: Inventory) -> list[tuple[float, str]]:

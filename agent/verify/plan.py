@@ -26,7 +26,7 @@ def check_plan(request: Request, calls: Sequence[Call]) -> Objection | None:
     unused = [mention.text for mention in reading.to_account_for if mention.text not in used]
     if calls[-1].skill not in _ABOUT_NOW:
         unused += [mention.text for mention in reading.mentions if mention.is_now and mention.text not in used]
-    if reading.of("negation") and not any(call.arguments.get("without") for call in calls):
+    if reading.of("negation") and not any(map(_negates, calls)):
         unused.append(reading.of("negation")[0].text)
     if reading.of("nearness") and not any(call.arguments.get("what") == "near" for call in calls):
         unused.append(reading.of("nearness")[0].text)
@@ -45,6 +45,10 @@ def passed_over(reading: Reading) -> list[str]:
     """What an answer must say about the words that its plan was allowed to leave out."""
     words = [mention.text for mention in reading.of("missing", "unknown")]
     return [f"The evidence has no label for {quoted(words)}, so this answer says nothing about that."] if words else []
+
+
+def _negates(call: Call) -> bool:
+    return bool(call.arguments.get("without")) or call.arguments.get("what") == "never"
 
 
 def _has_two_phases(reading: Reading, call: Call) -> bool:

@@ -119,11 +119,15 @@ def _invents_a_subject(request: Request, plan: str) -> bool:
 def _counts_episodes_as_things(request: Request, plan: str) -> bool:
     """Things can be counted in one frame. Over time, a clip or a second hook looks like the first."""
     reading = request.reading
-    if request.duration <= 1 or reading.of("time") or not plan.startswith("count:"):
+    if request.duration <= 1 or reading.of("time") or not re.match(r"(?!refusal)[\w ]+:", plan):
         return False
-    things = [m.text for m in reading.of("label") if m.names(DETECTION, SEGMENTATION) or m.text == "clips"]
+    things = ["clips", *(m.text for m in reading.of("label") if m.names(DETECTION, SEGMENTATION))]
     asks = r"how many {}(?: (?:are|were|did|do|can|have|had|in|go|went)\b|\W*$)"
     return any(re.search(asks.format(re.escape(thing)), reading.question.lower()) for thing in things)
+
+
+def _compares_unlike_amounts(request: Request, plan: str) -> bool:
+    return bool(re.search(r'\((?!share|area)\w+\(.*\), "(?:half|most)"', plan))
 
 
 def _goes_back(request: Request, plan: str) -> bool:
@@ -145,5 +149,6 @@ _SLIPS = {
     _seeks_a_moment_in_a_still: "A picture has only one moment.",
     _invents_a_subject: "The plan is about a kind of thing that the question does not name.",
     _counts_episodes_as_things: "The plan counts episodes, where the question counts things.",
+    _compares_unlike_amounts: "The plan compares a share with something else.",
     _goes_back: "The plan goes back to something that the conversation has left.",
 }

@@ -18,6 +18,14 @@ from tests.cases import add_case, run
         ('only("hook", during="calot")', False),
         ('only("hook", "grasper", during="calot")', True),
         ('only("hook", at="0:05")', False),
+        ('never("hook", "bipolar")', False),
+        ('never("hook", "bipolar", during="preparation")', True),
+        ('never("hook", "dissect", "cystic duct", after="5:00")', True),
+        ('never("phases")', False),
+        ('never("instruments")', True),
+        ('any_other("hook")', True),
+        ('same("clipping", next("calot"))', True),
+        ('same("preparation", longest("phase"))', False),
         ('recurs("clipper")', True),
         ('recurs("scissors")', False),
         ('recurs("bipolar")', False),
@@ -30,6 +38,12 @@ def test_what_one_sighting_does_not_settle(store, plan, value):
     result = run(add_case(store), plan)
     assert (result.status, result.value) == ("answered", value)
     assert result.text.startswith("Yes" if value else "No")
+
+
+def test_lists_with_an_exception(store):
+    case = add_case(store)
+    assert run(case, 'others("hook", "grasper")').value == ["clipper", "scissors"]
+    assert run(case, 'phases(without="hook")').value == ["preparation", "clipping_cutting"]
 
 
 def test_an_unseen_span_is_neither_a_break_nor_proof(store):

@@ -130,12 +130,13 @@ def _is_viable(request: Request, plan: str) -> bool:
         return False
     if reading.of("nearness") and "(" in plan and "near(" not in plan:
         return False
-    if reading.negated and re.search(f"(?<!without=){re.escape(notation.quote(reading.negated.text)[:-1])}", plan):
+    negated = reading.negated if "never(" not in plan else None
+    if negated and re.search(f"(?<!without=){re.escape(notation.quote(negated.text)[:-1])}", plan):
         return False
     needed = [notation.quote(mention.text) for mention in reading.to_account_for]
     if not re.match(r" \w+: (?:phase|step|current_state|recent_context)\(", plan):
         needed += [notation.quote(mention.text) for mention in reading.mentions if mention.is_now]
-    needed += ["without="] if reading.of("negation") else []
+    needed += ["without="] if reading.of("negation") and "never(" not in plan else []
     return not notation.is_whole(plan) or all(phrase in plan for phrase in needed)
 
 
