@@ -37,13 +37,9 @@ def quantify(view: CaseView, what: Quantifier, of: Labels, scope: Scope) -> Obse
     terms = [term for term in terms if not term.is_kind] or terms  # "The only instrument" names the kind as well.
     if not terms:
         raise UnclearError("What should I look for?")
-    return (
-        _every(base, terms)
-        if what == "every"
-        else _never(base, terms)
-        if what == "never"
-        else _others(what, base, terms)
-    )
+    if what == "every":
+        return _every(base, terms)
+    return _never(base, terms) if what == "never" else _others(what, base, terms)
 
 
 def _always(found: Selection) -> Observation:
@@ -98,7 +94,8 @@ def _others(what: Quantifier, base: Selection, terms: list[Term]) -> Observation
         require_coverage(inventory.selection)
     if what == "only":
         text = f"{inventory.kind.name}s seen{inventory.where}: {names(inventory.found) or 'none'}"
-        return _verdict(bool(inventory.found) and not others, inventory.observation(text, None))
+        alone = bool(inventory.found) and not others
+        return _verdict(alone, inventory.observation(text, alone))
     besides = listed([title(term) for term in terms])
     text = f"{inventory.kind.name}s other than {besides}{inventory.where}: {names(others) or 'none'}"
     result = inventory.observation(text, others, cite=others)
