@@ -1,9 +1,10 @@
 """Questions."""
 
 from contextlib import suppress
+from typing import Annotated
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, Field, StrictBool, ValidationError, field_validator
+from pydantic import BaseModel, Field, Strict, StrictBool, ValidationError, field_validator
 
 from agent.agent import MAX_CONVERSATION_ID, MAX_QUESTION
 from perception.errors import InputError, SurgEyeError, TooLargeError
@@ -17,11 +18,13 @@ from surgeye.service import Service
 
 router = APIRouter(tags=["chat"])
 
+Now = Annotated[float, Field(ge=0, allow_inf_nan=False, description="The question's now, in seconds.")]
+
 
 class Question(BaseModel):
     question: str = Field(max_length=MAX_QUESTION, pattern=r"\S")
     conversation_id: str | None = Field(None, max_length=MAX_CONVERSATION_ID)
-    at: float | None = Field(None, ge=0, allow_inf_nan=False, description="The question's now, in seconds.")
+    at: Annotated[Now, Strict()] | None = None  # Or `false` would cut the timeline at its start.
     compare: StrictBool = Field(False, description="Also ask the comparison model, whose answer no evidence backs.")
 
 
@@ -30,6 +33,8 @@ class CaseQuestion(Question):
 
 
 class FileQuestion(Question, Upload):
+    at: Now | None = None  # A form's fields are all text.
+
     @field_validator("compare", mode="before")
     @classmethod
     def _from_form(cls, text: str) -> bool | str:

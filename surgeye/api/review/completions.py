@@ -85,7 +85,7 @@ class Completion(BaseModel):
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     conversation_id: str | None = Field(None, max_length=MAX_CONVERSATION_ID)
-    at: float | None = Field(None, ge=0, allow_inf_nan=False)
+    at: float | None = Field(None, ge=0, allow_inf_nan=False, strict=True)
 
 
 @router.get("/models")

@@ -177,7 +177,7 @@ def test_the_report_draws_ribbons(operation):
     page = render_report(evaluate(SeesRed(), operation))
 
     assert 'title="preparation 00:44 to 02:40"' in page
-    assert 'title="preparation 0:42 to 2:40"' in page
+    assert 'title="preparation 00:42 to 02:40"' in page
 
 
 def test_the_command_prints_a_table_or_json_and_keeps_names_as_text(folder, tmp_path, monkeypatch):

@@ -28,6 +28,13 @@ def holds_nothing(service):
     return not service.cases() and not any((service.settings.home / "media").rglob("*"))
 
 
+def test_now_is_a_number_in_json_and_text_in_a_form(client, operation):
+    question = {"question": "Was there any bleeding?"}
+    answer = client.post("/v1/chat", data=question | {"at": "99"}, files={"file": operation.read_bytes()}).json()
+    assert answer["status"] == "answered"
+    assert client.post("/v1/chat", json=question | {"case_id": answer["case_id"], "at": False}).status_code == 422
+
+
 def test_a_case_from_upload_to_deletion(client, operation):
     case = upload(client, operation, operation, procedure="Lap chole").json()
     expected = {"name": "operation.mp4", "procedure": "cholecystectomy", "status": "queued", "duration": 200}

@@ -23,6 +23,7 @@ START = "When does clipping cutting start?"
 SCRIPT = {
     START: 'first("clipping cutting")',
     "How long was the hook used?": 'duration("hook")',
+    "How long was the grasper used?": 'duration("grasper")',
     "Was there any bleeding?": 'exists("bleeding")',
     "Which phase is this?": "phase()",
 }
