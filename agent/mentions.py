@@ -71,6 +71,8 @@ class Reading:
         if not negations or ALONE.fullmatch(negations[0].text):
             return None
         at = negations[0].start
+        if re.fullmatch(f"without|{EXCEPT}", negations[0].text):  # These govern only what follows them.
+            return next((mention for mention in self.of("label", "kind") if mention.start > at), None)
         named = self.of("kind") if NEVER.fullmatch(negations[0].text) else self.of("label", "kind")
         return min(named, key=lambda m: max(m.start - at, at - m.end), default=None)
 

@@ -30,7 +30,8 @@ _INCLUDED = re.compile(r"(?<=[,(]) ?(?:[a-z]+ ){1,3}included\b(?=[)?.,]|$)")
 """In "how many tools, bag included?", the bag is no condition."""
 _ONCE = re.compile(r"(?<!than )(?<!only )(?<!just )(?<!exactly )\bonce\b")
 _AMOUNT_IN_WORDS = re.compile(
-    rf"(?<!the )(?<!these )\b(?:(?:{COUNT_WORDS})\b(?= (?:\||times|or|diff))|(?:half|most)(?= of| the))"
+    r"(?<!the )(?<!these )(?<!left )(?<!right )(?<!top )(?<!upper )(?<!bottom )(?<!lower )(?<!hand )"
+    rf"\b(?:(?:{COUNT_WORDS})\b(?= (?:\||times|or|diff))|(?:half|most)(?= of| the))"
 )
 """In a yes-or-no question, "two graspers" and "most of the time" are amounts to compare with."""
 _CLAUSE = re.compile(r"(?:[^.?!:;,]|(?<=\d)[.:](?=\d))+\??")

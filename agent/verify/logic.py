@@ -21,7 +21,8 @@ _RANKED = (
 _ADJACENT = r"(?:right|immediately|directly|straight) (?:after|before)|the (?:next|previous) (?:phase|stage|step)"
 _NO_ANY = r"^(?!.*\b(?:any\w*|ever|some\w*|at all)\b)"
 _APART = r"^(?!.*(?:together|same|once|simultan|concurrent|overlap|frame|view|screen|visible|\d|now))"
-_AT_ONCE = r"at (?:the same time|once|a time|one time)|simultaneous|together|concurrent"
+AT_ONCE = r"at (?:the same time|once|a time|one time)|simultaneous|together|concurrent"
+_IN_VIEW = r"in (?:view|sight|(?:the )?(?:frame|picture))|on (?:the )?screen|visible"
 _NOT_ONE_SIGHTING = "^(?!yes or no: exists)"
 
 ONLY_IF = [
@@ -35,7 +36,7 @@ ONLY_IF = [
     Rule(r"\bequal\(", (r"same|equal|exact|once|twice|times|two|three|four|\d",), "two equal things"),
     Rule(r"\bat_least\(", (r"at least|or more|\bever\b",), "a lower limit"),
     Rule(r"\bat_most\(", ("at most|or less|or fewer",), "an upper limit"),
-    Rule(r"\bcount_at_once\(", (rf"{_AT_ONCE}|\bever\b",), "things seen at once"),
+    Rule(r"\bcount_at_once\(", (rf"{AT_ONCE}|\bever\b",), "things seen at once"),
 ]
 
 REQUIRED = [
@@ -44,13 +45,14 @@ REQUIRED = [
     Rule(_NOT_ONE_SIGHTING, ("both", _APART), "each of them"),
     Rule(_NOT_ONE_SIGHTING, (_SOLE,), "the only one"),
     Rule(r"never\(|^refusal", (YES_OR_NO, _NEVER), "an absence"),
-    Rule(r"\A(?!yes or no: exists)|after=|at=", (_AGAIN,), "a return"),
-    Rule(r"\A(?!time: first\()|after=|at=", (_RETURN,), "a return"),
+    Rule(r"\A(?!yes or no: exists)|after=|during=|at=\"", (_AGAIN,), "a return"),
+    Rule(r"\A(?!time: first\()|after=|during=|at=\"", (_RETURN,), "a return"),
     Rule(r"other|without=|versus|^refusal", (EXCEPT,), "an exception"),
     Rule(r"same\(|versus|^refusal", (YES_OR_NO, _RANKED), "a place in an order"),
     Rule("^(?!yes or no: (?:earlier|later))", (_ADJACENT,), "a neighbour in the order"),
     Rule(r"next\(|previous\(|^refusal", (r"^(?:which|what) \w+ (?:replac|took over)",), "a neighbour in the order"),
     Rule(r"^(?!.*equal\()", ("than|at least|at most",), "more or less"),
     Rule("^(?!yes or no: (?:more|less))", ("at least|at most",), "a limit that counts too"),
-    Rule(r"^(?!.*count_different\()|at=", (rf"how many {_KIND}s", _AT_ONCE), "things seen at once"),
+    Rule(r"^(?!.*count_different\()|at=", (rf"how many {_KIND}s", AT_ONCE), "things seen at once"),
+    Rule(r"^(?!yes or no: .*count_different\()|at=", (r"ever\b", _IN_VIEW, "^(?!.*different)"), "things seen at once"),
 ]

@@ -1,13 +1,16 @@
 """Holds a plan to its question."""
 
+import re
 from collections.abc import Sequence
 
 from agent import notation
 from agent.engines.base import Call, Request
 from agent.mentions import Reading
+from agent.verify.logic import AT_ONCE
 from agent.verify.objection import Objection, arguments_of, lacks, quoted
 from agent.verify.wording import misfit
-from perception.evidence import PHASE
+from perception.evidence import DETECTION, PHASE, SEGMENTATION
+from skills.observation import Observation
 
 _ABOUT_NOW = ("stage", "current_state", "recent_context")
 
@@ -15,6 +18,12 @@ _ABOUT_NOW = ("stage", "current_state", "recent_context")
 def check_plan(request: Request, calls: Sequence[Call]) -> Objection | None:
     """For a plan in the question's own words: it must account for everything that the question names."""
     reading = request.reading
+    if things := _counted_over_time(request):
+        text = (
+            f"The evidence cannot tell {things} apart over time, so it has no count of them. "
+            "Ask how many times something happened, or how many instruments are in view at a moment."
+        )
+        return Objection("The question counts things over time.", Observation(text, status="unavailable"))
     if calls[-1].skill == "decline":
         named = reading.of("label") and not reading.of("unknown", "missing")
         return (
@@ -45,6 +54,16 @@ def passed_over(reading: Reading) -> list[str]:
     """What an answer must say about the words that its plan was allowed to leave out."""
     words = [mention.text for mention in reading.of("missing", "unknown")]
     return [f"The evidence has no label for {quoted(words)}, so this answer says nothing about that."] if words else []
+
+
+def _counted_over_time(request: Request) -> str | None:
+    """Things can be counted in one frame. Over time, a second clip or hook looks like the first."""
+    reading, question = request.reading, request.reading.question.lower()
+    if request.duration <= 1 or reading.of("time") or re.search(f"{AT_ONCE}|when\\b", question):
+        return None
+    things = ["clips", *(m.text for m in reading.of("label") if m.names(DETECTION, SEGMENTATION))]
+    asks = r"how many {}(?: (?:are|were|did|do|can|have|had|in|go|went)\b|\W*$)"
+    return next((thing for thing in things if re.search(asks.format(re.escape(thing)), question)), None)
 
 
 def _negates(call: Call) -> bool:

@@ -116,18 +116,21 @@ def _invents_a_subject(request: Request, plan: str) -> bool:
     return bool(re.match(r'(?:yes or no|count): .*\("(?:phase|step|instrument|event|action|structure)"', plan))
 
 
-def _counts_episodes_as_things(request: Request, plan: str) -> bool:
-    """Things can be counted in one frame. Over time, a clip or a second hook looks like the first."""
-    reading = request.reading
-    if request.duration <= 1 or reading.of("time") or not re.match(r"(?!refusal)[\w ]+:", plan):
-        return False
-    things = ["clips", *(m.text for m in reading.of("label") if m.names(DETECTION, SEGMENTATION))]
-    asks = r"how many {}(?: (?:are|were|did|do|can|have|had|in|go|went)\b|\W*$)"
-    return any(re.search(asks.format(re.escape(thing)), reading.question.lower()) for thing in things)
-
-
 def _compares_unlike_amounts(request: Request, plan: str) -> bool:
-    return bool(re.search(r'\((?!share|area)\w+\(.*\), "(?:half|most)"', plan))
+    is_no_share = r'\((?!share|area)\w+\(.*\), "(?:half|most)"'
+    is_no_time = r'\((?:share|area|episodes|count\w*)\([^()]*\), "[^"]*(?:sec|min|hour)'
+    return bool(re.search(f"{is_no_share}|{is_no_time}", plan))
+
+
+def _checks_against_no_result(request: Request, plan: str) -> bool:
+    return bool(re.search(r'\bsame\("[^"]*", "', plan))
+
+
+def _takes_a_moment_for_a_span(request: Request, plan: str) -> bool:
+    """ "During suturing" is all of it, and not its first moment."""
+    found = re.search(r'at=(?:first|last)\("([^"]+)"', plan)
+    question = request.reading.question.lower()
+    return bool(found and re.search(rf"\b(?:during|throughout) (?:the )?{re.escape(found[1])}", question))
 
 
 def _goes_back(request: Request, plan: str) -> bool:
@@ -148,7 +151,8 @@ _SLIPS = {
     _asks_for_what_it_names: "The plan could only give back the label that it names.",
     _seeks_a_moment_in_a_still: "A picture has only one moment.",
     _invents_a_subject: "The plan is about a kind of thing that the question does not name.",
-    _counts_episodes_as_things: "The plan counts episodes, where the question counts things.",
-    _compares_unlike_amounts: "The plan compares a share with something else.",
+    _compares_unlike_amounts: "The plan compares two different kinds of amount.",
+    _checks_against_no_result: "The plan checks a label against another, where it needs a result.",
+    _takes_a_moment_for_a_span: "The plan looks at one moment, where the question asks about a span.",
     _goes_back: "The plan goes back to something that the conversation has left.",
 }

@@ -139,6 +139,19 @@ def test_a_result_feeds_the_next_call_and_the_trace_has_both(store):
         ),
         ("How many tools were in view at once?", 'count_different("tools")', 'count_at_once("tools")', 2),
         ("Were there ever three tools in view?", 'exists("tools")', 'at_least(count_at_once("tools"), "three")', False),
+        (
+            "Were there ever three tools in view?",
+            'at_least(count_different("tools"), "three")',
+            'at_least(count_at_once("tools"), "three")',
+            False,
+        ),
+        (
+            "Was the hook used for at least 2 minutes?",
+            'at_least(share("hook"), "2 minutes")',
+            'at_least(duration("hook"), "2 minutes")',
+            True,
+        ),
+        ("Any hook during Calot?", 'exists("hook", at=first("calot"))', 'exists("hook", during="calot")', True),
         ("Which tools dissect?", 'targets("dissect")', 'tools_that("dissect")', ["hook"]),
         ("At 0:05, is the hook there?", 'instruments("hook", at="0:05")', 'exists("hook", at="0:05")', False),
         ("Is the hook in view now?", 'exists("hook")', 'exists("hook", at="now")', False),
@@ -184,12 +197,18 @@ def test_the_same_words_may_only_frame_a_question(store, question):
     ("question", "plan"),
     [
         ("How many surgeons were there?", 'count_different("instrument")'),
-        ("How many hooks were used?", 'episodes("hooks")'),
         ("How many times did they change instruments?", 'episodes("instruments")'),
     ],
 )
 def test_one_count_is_not_given_for_another(store, question, plan):
     assert ask(store, question, plan)[0].status == "unclear"
+
+
+@pytest.mark.parametrize("plan", ['episodes("hooks")', "clinical_advice()"])
+def test_things_cannot_be_counted_over_time(store, plan):
+    answer, _ = ask(store, "How many hooks were used?", plan)
+    assert answer.status == "unavailable"
+    assert "cannot tell hooks apart" in answer.answer
 
 
 def test_a_moment_is_not_compared_with_a_length(store):
@@ -238,6 +257,14 @@ def test_a_picture_has_no_other_moment_to_look_at(store):
 def test_alternatives_are_one_argument(store):
     answer, _ = ask(store, "At 5:10: hook, clipper or scissors?", 'instruments("hook, clipper or scissors", at="5:10")')
     assert answer.value == ["clipper"]
+
+
+def test_outside_governs_what_follows_it():
+    assert read("How long was the hook used outside Calot?", lexicon_for(OPERATION)).negated.text == "calot"
+
+
+def test_a_half_of_the_picture_is_no_amount():
+    assert not read("Is the hook in the right half of the frame?", lexicon_for(OPERATION)).of("number")
 
 
 def test_a_clip_is_the_recording(store):
