@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from perception.evidence import PHASE, CoverageState, Interval
-from perception.spans import Spans
+from perception.evidence import DETECTION, PHASE, TRIPLET, CoverageState, Interval
+from perception.spans import Spans, clock
 from skills.observation import UnavailableError
 from skills.phrasing import listed, names, spoken, when
 from skills.selection import Selection
@@ -61,7 +61,19 @@ def caveats(found: Selection, citations: Sequence[Interval] = ()) -> list[str]:
     shown = {(interval.task, interval.label) for interval in citations}
     if weak := sorted(label for task, label in shown if _best_score(found, task, label, citations) < WEAK_SCORE):
         said.append(f"The model's confidence in {names(weak[:3])} is low, so check the footage.")
+    if action := next((interval for interval in citations if _lacks_its_instrument(found, interval)), None):
+        instrument = spoken(action.label.partition(",")[0])
+        said.append(f"The detector saw no {instrument} at {clock(action.start)}, so doubt the action there.")
     return said
+
+
+def _lacks_its_instrument(found: Selection, cited: Interval) -> bool:
+    """A pack finds actions and instruments separately, so the one is a check on the other."""
+    if cited.task != TRIPLET or cited.source not in _packs(found):
+        return False
+    lane = found.view.timeline.lane(DETECTION, cited.label.partition(",")[0])
+    span = Spans.of(cited.start, cited.end)
+    return bool(span & lane.seen) and not span & lane.present
 
 
 def _packs(found: Selection) -> set[str]:

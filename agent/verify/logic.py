@@ -23,6 +23,7 @@ _NO_ANY = r"^(?!.*\b(?:any\w*|ever|some\w*|at all)\b)"
 _APART = r"^(?!.*(?:together|same|once|simultan|concurrent|overlap|frame|view|screen|visible|\d|now))"
 AT_ONCE = r"at (?:the same time|once|a time|one time)|simultaneous|together|concurrent"
 _IN_VIEW = r"in (?:view|sight|(?:the )?(?:frame|picture))|on (?:the )?screen|visible"
+_ORDERED = r"earlier|later|next\(|previous\(|difference|phases\(|^refusal"
 _NOT_ONE_SIGHTING = "^(?!yes or no: exists)"
 
 ONLY_IF = [
@@ -46,13 +47,17 @@ REQUIRED = [
     Rule(_NOT_ONE_SIGHTING, (_SOLE,), "the only one"),
     Rule(r"never\(|^refusal", (YES_OR_NO, _NEVER), "an absence"),
     Rule(r"\A(?!yes or no: exists)|after=|during=|at=\"", (_AGAIN,), "a return"),
-    Rule(r"\A(?!time: first\()|after=|during=|at=\"", (_RETURN,), "a return"),
+    Rule(r"\A(?!time: first\()|after=|\", during=|at=\"", (_RETURN,), "a return"),
     Rule(r"other|without=|versus|^refusal", (EXCEPT,), "an exception"),
     Rule(r"same\(|versus|^refusal", (YES_OR_NO, _RANKED), "a place in an order"),
-    Rule("^(?!yes or no: (?:earlier|later))", (_ADJACENT,), "a neighbour in the order"),
+    Rule(r"^(?!yes or no: (?:earl|lat|mor|les|eq|ex|at_))", (_ADJACENT,), "a neighbour in the order"),
+    Rule(r"same\(|^refusal", (YES_OR_NO, _ADJACENT), "a neighbour in the order"),
+    Rule(r"^(?!.*at=(?:first|last)\(\))", (rf"the (?:{FIRST}|{LAST}) (?:instrument|tool)",), "a place in an order"),
     Rule(r"next\(|previous\(|^refusal", (r"^(?:which|what) \w+ (?:replac|took over)",), "a neighbour in the order"),
+    Rule(_ORDERED, (r"(?:follow(?:s|ed)?|preced(?:es?|ed)) (?:the|an?|by)\b",), "an order"),
+    Rule("^refusal", (r"(?:twice|half|times) as \w+ as",), "a multiple"),
     Rule(r"^(?!.*equal\()", ("than|at least|at most",), "more or less"),
     Rule("^(?!yes or no: (?:more|less))", ("at least|at most",), "a limit that counts too"),
     Rule(r"^(?!.*count_different\()|at=", (rf"how many {_KIND}s", AT_ONCE), "things seen at once"),
-    Rule(r"^(?!yes or no: .*count_different\()|at=", (r"ever\b", _IN_VIEW, "^(?!.*different)"), "things seen at once"),
+    Rule(r"count_at_once|^refusal", (r"ever\b", rf"(?:two|three|four|\d) {_KIND}s", _IN_VIEW), "things seen at once"),
 ]

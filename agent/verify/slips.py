@@ -46,6 +46,8 @@ def _swaps_edges(request: Request, plan: str) -> bool:
 
 
 def _swaps_operands(request: Request, plan: str) -> bool:
+    if re.match(r'yes or no: (?:more|less|at_least|at_most)\("', plan):  # A limit comes second.
+        return True
     if not (found := re.match(r'yes or no: (?:more|less|earlier|later)\(\w+\("([^"]+)".*?\), \w+\("([^"]+)"', plan)):
         return False
     starts = {mention.text: mention.start for mention in request.reading.mentions}
@@ -122,6 +124,21 @@ def _compares_unlike_amounts(request: Request, plan: str) -> bool:
     return bool(re.search(f"{is_no_share}|{is_no_time}", plan))
 
 
+def _takes_a_limit_for_a_time(request: Request, plan: str) -> bool:
+    """ "At least 10 minutes" is a length to compare with, and no place in the recording."""
+    found = re.search(r'at="([^"]+)"', plan)
+    question = request.reading.question.lower()
+    return bool(found and re.search(rf"(?:at least|at most|(?:more|less|longer) than) {re.escape(found[1])}", question))
+
+
+def _dodges_a_choice(request: Request, plan: str) -> bool:
+    """ "Was it used more in A or B?" asks which."""
+    question = request.reading.question.lower()
+    is_choice = any(" or " in mention.text for mention in request.reading.of("label")) and " than " not in question
+    dodges = re.match(r"yes or no|label: (?!phase|step|\w+(?:est|most)|most_)\w+\(", plan)
+    return bool(is_choice and dodges and cue(r"(?:more|longer|less|shorter)\b").search(question))
+
+
 def _checks_against_no_result(request: Request, plan: str) -> bool:
     return bool(re.search(r'\bsame\("[^"]*", "', plan))
 
@@ -152,6 +169,8 @@ _SLIPS = {
     _seeks_a_moment_in_a_still: "A picture has only one moment.",
     _invents_a_subject: "The plan is about a kind of thing that the question does not name.",
     _compares_unlike_amounts: "The plan compares two different kinds of amount.",
+    _takes_a_limit_for_a_time: "The plan looks at a time, where the question gives a limit.",
+    _dodges_a_choice: "The plan picks none of the options that the question offers.",
     _checks_against_no_result: "The plan checks a label against another, where it needs a result.",
     _takes_a_moment_for_a_span: "The plan looks at one moment, where the question asks about a span.",
     _goes_back: "The plan goes back to something that the conversation has left.",

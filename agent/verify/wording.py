@@ -13,9 +13,13 @@ from skills.compare import COUNT_WORDS
 _PERCENT = r"percent|pct|per cent|(?<!you )(?<!to )share|fraction|proportion|(?<!\d)(?<!\d )%"
 _COUNT = r"many|number|count|times\b|often|frequen|tally|episode|occasion|appearances|bouts|stints|twice|once|#"
 _MORE = (
-    r"more|most|majority|longer|exceed|outlast|greater|over\b|bigger|larger|above|slower|after|later|follow|behind|beat"
+    r"more|most|majority|longer|exceed|outlast|greater|over\b|bigger|larger|above|slower|after|later|behind|beat"
+    r"|follow(?!ed by)|preceded by"
 )
-_LESS = r"less|short|quick|fast|fewer|under|small|below|within|brief|before|earl|prior|preced|ahead|first|sooner"
+_LESS = (
+    r"less|short|quick|fast|fewer|under|small|below|within|brief|before|earl|prior|ahead|first|sooner"
+    r"|preced(?!ed by)|followed by"
+)
 _AVERAGE = r"average|(?<!i )(?<!you )mean\b|typical"
 _STAGE = r"(?:phase|stage|step|one)(?: that)?(?: c[ao]mes?)?(?: just| right| immediately| directly)?"
 _OF_THE_PICTURE = r"(?! (?:of|\w+ of) (?!the (?:picture|frame|image|screen|view|field)))"

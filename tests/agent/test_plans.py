@@ -152,6 +152,31 @@ def test_a_result_feeds_the_next_call_and_the_trace_has_both(store):
             True,
         ),
         ("Any hook during Calot?", 'exists("hook", at=first("calot"))', 'exists("hook", during="calot")', True),
+        ("What was the last tool used?", "instruments(at=last())", 'latest("tool")', "hook"),
+        (
+            "Was the hook used at least 2 minutes?",
+            'at_least(duration("hook", at="2 minutes"), "2 minutes")',
+            'at_least(duration("hook"), "2 minutes")',
+            True,
+        ),
+        (
+            "Which phase came second?",
+            'earliest("phase")',
+            'earliest("phase", place="second")',
+            "calot_triangle_dissection",
+        ),
+        (
+            "Did the scissors follow the clipper?",
+            'exists("scissors", "clipper")',
+            'later(first("scissors"), first("clipper"))',
+            True,
+        ),
+        (
+            "Is the hook used more in Calot or preparation?",
+            'exists("hook", "calot or preparation")',
+            'phase("hook", "calot or preparation")',
+            "calot_triangle_dissection",
+        ),
         ("Which tools dissect?", 'targets("dissect")', 'tools_that("dissect")', ["hook"]),
         ("At 0:05, is the hook there?", 'instruments("hook", at="0:05")', 'exists("hook", at="0:05")', False),
         ("Is the hook in view now?", 'exists("hook")', 'exists("hook", at="now")', False),
@@ -196,6 +221,7 @@ def test_the_same_words_may_only_frame_a_question(store, question):
 @pytest.mark.parametrize(
     ("question", "plan"),
     [
+        ("Was the hook used twice as long as the grasper?", 'more(duration("hook"), duration("grasper"))'),
         ("How many surgeons were there?", 'count_different("instrument")'),
         ("How many times did they change instruments?", 'episodes("instruments")'),
     ],

@@ -127,6 +127,15 @@ def test_a_failure_is_never_a_no(store):
     assert "not analysed" in result.text
 
 
+@pytest.mark.parametrize(
+    ("kind", "seen_from", "doubted"), [("pack", 50, True), ("pack", 12, False), ("import", 50, False)]
+)
+def test_an_action_without_its_instrument_is_doubted(store, kind, seen_from, doubted):
+    lanes = {"detection": {"scissors": [(seen_from, 60)]}, "triplet": {"scissors,cut,cystic_duct": [(10, 14)]}}
+    result = run(add_case(store, lanes, kind=kind), 'first("cut", "cystic duct")')
+    assert any("saw no scissors at 00:10" in caveat for caveat in result.caveats) == doubted
+
+
 def test_weak_unvalidated_assumed_and_corrected_evidence_is_said(store):
     lanes = {"phase": {"preparation": [(0, 100)]}}
     case = add_case(store, lanes, kind="pack", score=0.4, validated=False, procedures=("cholecystectomy",))
