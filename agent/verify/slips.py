@@ -135,8 +135,12 @@ def _dodges_a_choice(request: Request, plan: str) -> bool:
     """ "Was it used more in A or B?" asks which."""
     question = request.reading.question.lower()
     is_choice = any(" or " in mention.text for mention in request.reading.of("label")) and " than " not in question
-    dodges = re.match(r"yes or no|label: (?!phase|step|\w+(?:est|most)|most_)\w+\(", plan)
+    dodges = re.match(r"(?!label|refusal)[\w ]+:|label: (?!phase|step|\w+(?:est|most)|most_)\w+\(", plan)
     return bool(is_choice and dodges and cue(r"(?:more|longer|less|shorter)\b").search(question))
+
+
+def _orders_nothing(request: Request, plan: str) -> bool:
+    return bool(re.match(r"yes or no: (?:earlier|later)\(.*\b(?:first|last)\((?:after|before|during)", plan))
 
 
 def _checks_against_no_result(request: Request, plan: str) -> bool:
@@ -171,6 +175,7 @@ _SLIPS = {
     _compares_unlike_amounts: "The plan compares two different kinds of amount.",
     _takes_a_limit_for_a_time: "The plan looks at a time, where the question gives a limit.",
     _dodges_a_choice: "The plan picks none of the options that the question offers.",
+    _orders_nothing: "The plan puts two moments in order, and one of them is of no label.",
     _checks_against_no_result: "The plan checks a label against another, where it needs a result.",
     _takes_a_moment_for_a_span: "The plan looks at one moment, where the question asks about a span.",
     _goes_back: "The plan goes back to something that the conversation has left.",
