@@ -64,10 +64,15 @@ class Runtime:
         save_file(arrays | {"tokens": np.array(self._tokens)}, path)
 
     def load(self, path: Path) -> None:
-        with safe_open(path, framework="numpy") as saved:
-            self._tokens = saved.get_tensor("tokens").tolist()
-            for name, cache in self._cache.items():
-                cache[:, :, : len(self._tokens)] = saved.get_tensor(name)
+        self._tokens = _tensor(path, "tokens").tolist()
+        for name, cache in self._cache.items():
+            cache[:, :, : len(self._tokens)] = _tensor(path, name)
+
+
+def _tensor(path: Path, name: str) -> NDArray[np.generic]:
+    """Opens the file afresh, since what has been read of it stays in memory until it is closed."""
+    with safe_open(path, framework="numpy") as saved:
+        return saved.get_tensor(name)
 
 
 def _lazy_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
