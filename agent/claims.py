@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from agent.mentions import Mention
+from agent.mentions import ASKS_WHETHER, Mention
 from perception.evidence import DETECTION, EVENT, SEGMENTATION, TRIPLET
 from skills.words import WORD, stem
 
@@ -21,9 +21,7 @@ _CONDITIONS = (
 _HANDLING = "remove pull pick draw hold held handle hit replace withdraw withdrawn insert extend tap mark"
 """An instrument that is removed has left the view. An organ has not."""
 
-_YES_OR_NO = re.compile(
-    r"\s*(?:and |but |so )?(?:is|are|was|were|did|does|do|has|have|had)\b(?!.*\b(?:wh(?:at|ich)|how|than|compar\w+)\b)"
-)
+_YES_OR_NO = re.compile(rf"\s*{ASKS_WHETHER}(?!.*\b(?:than|compar\w+)\b)")
 _ABOUT_OTHER_CASES = re.compile(r"\b(?:cases|operations|videos|others|cohort|library|me|mine|time|duration)\b")
 _ENDS_A_CLAIM = re.compile(r"\W*$| ?\|| (?:at|in|on|during|by|the|when|while|enough|or|and|yet|already|after|before)\b")
 _IDIOM = re.compile(

@@ -15,7 +15,8 @@ MentionType = Literal["label", "kind", "missing", "unknown", "time", "number", "
 
 NEVER = re.compile(r"\b(?:never|unused|skipped|omitted|left out|(?:did|was|were|is|are|do|does)n.?t)\b")
 EXCEPT = r"\b(?:outside(?: of)?|excluding|except|apart from|other than|aside from|besides)\b"
-YES_OR_NO = r"^\W*(?:and |but |so )?(?:is|are|was|were|did|does|do|has|have|had)\b(?!.*\b(?:wh(?:at|ich)|how)\b)"
+ASKS_WHETHER = r"(?:and |but |so )?(?:is|are|was|were|did|does|do|has|have|had)\b(?!.*\b(?:wh(?:at|ich)|how)\b)"
+YES_OR_NO = rf"^\W*{ASKS_WHETHER}"
 ALONE = re.compile(r"\b(?:alone|solo|by itself|on its own)\b")
 _ASKS_FOR = re.compile(r"\b(?:which|what|name|list)(?: all| of| the| these| every)* $")
 _WHOLE_QUESTION = re.compile(
@@ -60,6 +61,7 @@ class Reading:
     question: str
     lexicon: Lexicon
     mentions: tuple[Mention, ...]
+    is_still: bool
 
     def of(self, *types: MentionType) -> list[Mention]:
         return [mention for mention in self.mentions if mention.type in types]

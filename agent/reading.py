@@ -73,7 +73,7 @@ def read(question: str, lexicon: Lexicon, *, is_still: bool = False) -> Reading:
         reader.take_all(_AMOUNT_IN_WORDS, "number")
     reader.take_claims()
     reader.take_unknown()
-    return Reading(question, lexicon, reader.with_asides(reader.joined()))
+    return Reading(question, lexicon, reader.with_asides(reader.joined()), is_still)
 
 
 class _Reader:

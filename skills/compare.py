@@ -10,11 +10,11 @@ from pydantic import Field
 from skills.observation import MAX_CITATIONS, Observation, UnavailableError, UnclearError
 from skills.phrasing import length, number
 from skills.skill import Gives, NumberText, skill
-from skills.times import parse_time
+from skills.times import ONES, parse_time
 from skills.view import CaseView
 
-COUNT_WORDS = "two|three|four|five|six|seven|eight|nine|ten"
-_COUNTS = {"once": 1, "twice": 2} | {word: value for value, word in enumerate(COUNT_WORDS.split("|"), 2)}
+COUNT_WORDS = "|".join(ONES[2:11])
+_COUNTS = {"once": 1, "twice": 2} | {word: ONES.index(word) for word in COUNT_WORDS.split("|")}
 _TESTS = {"more": gt, "later": gt, "less": lt, "earlier": lt, "equal": eq, "at_least": ge, "at_most": le}
 
 PLAIN_NUMBER = re.compile(r"(?<![\w:.])(?:(\d{1,9}(?:\.\d+)?) ?(%|per ?cent)?|once|twice)(?!\w|:\d)", re.IGNORECASE)
@@ -52,8 +52,7 @@ def compare(view: CaseView, what: Comparison, a: Operand, b: Operand) -> Observa
     )
     if what in ("difference", "sum"):
         return replace(both, value=number(result), unit=unit)
-    holds = _TESTS[what](x, y)
-    return replace(both, text=f"{'Yes' if holds else 'No'}. {both.text}", value=holds)
+    return both.as_verdict(_TESTS[what](x, y))
 
 
 def _operand(view: CaseView, text: str) -> Observation:

@@ -1,6 +1,6 @@
 """What a skill gives back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from perception.evidence import Interval
@@ -30,6 +30,10 @@ class Observation:
     @property
     def statement(self) -> str:
         return " ".join([self.text, *self.caveats])
+
+    def as_verdict(self, holds: bool) -> "Observation":
+        """A yes or a no, with this as its reason."""
+        return replace(self, text=f"{'Yes' if holds else 'No'}. {self.text}", value=holds, unit=None)
 
 
 class UnanswerableError(Exception):

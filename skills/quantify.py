@@ -43,13 +43,13 @@ def quantify(view: CaseView, what: Quantifier, of: Labels, scope: Scope) -> Obse
 
 
 def _always(found: Selection) -> Observation:
-    result = measured("exists" if found.is_moment else "share", found)
     if found.is_moment:
-        return result
+        return measured("exists", found)
+    result = measured("share", found)
     if not found.absent:
         require_coverage(found)
     gaps = f" It was absent {when(found.absent)}." if found.absent and found.present else ""
-    return _verdict(not found.absent, replace(result, text=result.text + gaps))
+    return replace(result, text=result.text + gaps).as_verdict(not found.absent)
 
 
 def _recurs(found: Selection) -> Observation:
@@ -57,7 +57,7 @@ def _recurs(found: Selection) -> Observation:
     # A span that nobody saw between two sightings is no sign of a break.
     holds = bool(found.present and found.absent.within(found.present.start, found.present.end))
     unbroken = " No break between them was seen." if len(found.present) > 1 and not holds else ""
-    return _verdict(holds, replace(result, text=result.text + unbroken))
+    return replace(result, text=result.text + unbroken).as_verdict(holds)
 
 
 def _every(base: Selection, terms: list[Term]) -> Observation:
@@ -78,11 +78,11 @@ def _every(base: Selection, terms: list[Term]) -> Observation:
 def _never(base: Selection, terms: list[Term]) -> Observation:
     if terms[0].is_kind:  # "Was any phase skipped?"
         every = _every(base, terms)
-        return _verdict(not every.value, replace(every, text=_without_verdict(every)))
+        return replace(every, text=_without_verdict(every)).as_verdict(not every.value)
     results = [measured("exists", base.having([term])) for term in terms]
     seen = next((result for result in results if result.value), None)
     text = " ".join(map(_without_verdict, [seen] if seen else results))
-    return _verdict(not seen, replace(seen or results[0], text=text))
+    return replace(seen or results[0], text=text).as_verdict(not seen)
 
 
 def _others(what: Quantifier, base: Selection, terms: list[Term]) -> Observation:
@@ -95,11 +95,11 @@ def _others(what: Quantifier, base: Selection, terms: list[Term]) -> Observation
     if what == "only":
         text = f"{inventory.kind.name}s seen{inventory.where}: {names(inventory.found) or 'none'}"
         alone = bool(inventory.found) and not others
-        return _verdict(alone, inventory.observation(text, alone))
+        return inventory.observation(text, alone).as_verdict(alone)
     besides = listed([title(term) for term in terms])
     text = f"{inventory.kind.name}s other than {besides}{inventory.where}: {names(others) or 'none'}"
     result = inventory.observation(text, others, cite=others)
-    return result if what == "others" else _verdict(bool(others), result)
+    return result if what == "others" else result.as_verdict(bool(others))
 
 
 @skill(Gives.YES_NO)
@@ -113,12 +113,8 @@ def same(view: CaseView, of: Labels) -> Observation:
     # "Clipping" is the phase beside a phase, and the event beside an event.
     tasks = [task for task, known in view.lexicon.labels.items() if set(labels) & set(known)]
     (term,) = resolve(view, named, tasks)
-    return _verdict(bool(set(labels) & set(term.labels)), results[0])
+    return results[0].as_verdict(bool(set(labels) & set(term.labels)))
 
 
 def _without_verdict(result: Observation) -> str:
     return sentence(result.text.partition(", ")[2].rstrip("."))
-
-
-def _verdict(holds: bool, result: Observation) -> Observation:
-    return replace(result, text=f"{'Yes' if holds else 'No'}. {result.text}", value=holds, unit=None)

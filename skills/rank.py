@@ -28,10 +28,11 @@ Order = Literal[
 ]  # fmt: skip
 
 _PLACES = {"runner": 2, "next": 2, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5}
+_ORDINAL = "(?:second|2nd|third|3rd|fourth|4th|fifth)"
 PLACE = re.compile(
     rf"\b(?:runner[ -]up|(?:{'|'.join(_PLACES)})[ -](?:\w+est|most|least|(?:to[ -])?last))\b"
-    r"|\bpenultimate\b|(?<=\bthe )(?:second|2nd|third|3rd|fourth|4th|fifth)(?= (?:phase|stage|step|instrument|tool))"
-    r"|(?:(?<=\bcame )|(?<=\bcomes ))(?:second|2nd|third|3rd|fourth|4th|fifth)\b"
+    rf"|\bpenultimate\b|(?<=\bthe ){_ORDINAL}(?= (?:phase|stage|step|instrument|tool))"
+    rf"|(?:(?<=\bcame )|(?<=\bcomes )){_ORDINAL}\b"
 )
 
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 from skills.observation import UnclearError
 
-_ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()
-_ONES += "sixteen seventeen eighteen nineteen".split()
+ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()
+ONES += "sixteen seventeen eighteen nineteen".split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-_NUMBER_WORDS = {word: n for n, word in enumerate(_ONES)} | {word: 20 + 10 * n for n, word in enumerate(_TENS)}
+_NUMBER_WORDS = {word: n for n, word in enumerate(ONES)} | {word: 20 + 10 * n for n, word in enumerate(_TENS)}
 _ORDINALS = {word: n for n, word in enumerate("first second third fourth fifth sixth seventh eighth".split(), 1)}
 _PARTS = {"half": 2, "third": 3, "quarter": 4}
 
 NOW = r"(?:right )?now|currently|at (?:the|this) moment|at present|at this point|this (?:frame|image|picture|photo)"
 EDGE = r"the (?:very )?(?:start|beginning|outset|end)"
 
-_ONE = "|".join(reversed(_ONES))
+_ONE = "|".join(reversed(ONES))
 _NUMBER = rf"(?:\d{{1,6}}(?:\.\d{{1,6}})?|(?:{'|'.join(_TENS)})(?:[ -](?:{_ONE}))?|{_ONE})"
 _UNIT = r"(?:hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s)(?![a-z])"
 _HALF = r"(?: and a half)?"

@@ -18,7 +18,7 @@ _ABOUT_NOW = ("stage", "current_state", "recent_context")
 def check_plan(request: Request, calls: Sequence[Call]) -> Objection | None:
     """For a plan in the question's own words: it must account for everything that the question names."""
     reading = request.reading
-    if things := _counted_over_time(request):
+    if things := _counted_over_time(reading):
         text = (
             f"The evidence cannot tell {things} apart over time, so it has no count of them. "
             "Ask how many times something happened, or how many instruments are in view at a moment."
@@ -56,10 +56,10 @@ def passed_over(reading: Reading) -> list[str]:
     return [f"The evidence has no label for {quoted(words)}, so this answer says nothing about that."] if words else []
 
 
-def _counted_over_time(request: Request) -> str | None:
+def _counted_over_time(reading: Reading) -> str | None:
     """Things can be counted in one frame. Over time, a second clip or hook looks like the first."""
-    reading, question = request.reading, request.reading.question.lower()
-    if request.duration <= 1 or reading.of("time") or re.search(f"{AT_ONCE}|when\\b", question):
+    question = reading.question.lower()
+    if reading.is_still or reading.of("time") or re.search(f"{AT_ONCE}|when\\b", question):
         return None
     things = ["clips", *(m.text for m in reading.of("label") if m.names(DETECTION, SEGMENTATION))]
     asks = r"how many {}(?: (?:are|were|did|do|can|have|had|in|go|went)\b|\W*$)"

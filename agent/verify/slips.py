@@ -91,9 +91,13 @@ def _is_an_actor(reading: Reading, instrument: Mention) -> bool:
 
 def _swaps_whole(request: Request, plan: str) -> bool:
     """In "what share of A is in B" and "of all the time that A is there, ...", the whole is A."""
-    if not (found := re.match(r'percent: share\("([^"]+)", (?:during=)?"', plan)):
-        return False
-    return bool(re.search(rf"(?:{_WHOLE})(?: the)? {re.escape(found[1])}", request.reading.question.lower()))
+    part = re.match(r'percent: share\("([^"]+)", (?:during=)?"', plan)
+    return _is_asked_after(request, rf"(?:{_WHOLE})(?: the)?", part)
+
+
+def _is_asked_after(request: Request, words: str, argument: re.Match[str] | None) -> bool:
+    """Whether the question has these words just before an argument that the plan quotes."""
+    return bool(argument and re.search(f"(?:{words}) {re.escape(argument[1])}", request.reading.question.lower()))
 
 
 def _lists_another_kind(request: Request, plan: str) -> bool:
@@ -107,7 +111,7 @@ def _lists_another_kind(request: Request, plan: str) -> bool:
 
 
 def _seeks_a_moment_in_a_still(request: Request, plan: str) -> bool:
-    return request.duration <= 1 and bool(re.search(r"at=(?:first|last)", plan))
+    return request.reading.is_still and bool(re.search(r"at=(?:first|last)", plan))
 
 
 def _invents_a_subject(request: Request, plan: str) -> bool:
@@ -126,9 +130,7 @@ def _compares_unlike_amounts(request: Request, plan: str) -> bool:
 
 def _takes_a_limit_for_a_time(request: Request, plan: str) -> bool:
     """ "At least 10 minutes" is a length to compare with, and no place in the recording."""
-    found = re.search(r'at="([^"]+)"', plan)
-    question = request.reading.question.lower()
-    return bool(found and re.search(rf"(?:at least|at most|(?:more|less|longer) than) {re.escape(found[1])}", question))
+    return _is_asked_after(request, "at least|at most|(?:more|less|longer) than", re.search(r'at="([^"]+)"', plan))
 
 
 def _dodges_a_choice(request: Request, plan: str) -> bool:
@@ -149,9 +151,8 @@ def _checks_against_no_result(request: Request, plan: str) -> bool:
 
 def _takes_a_moment_for_a_span(request: Request, plan: str) -> bool:
     """ "During suturing" is all of it, and not its first moment."""
-    found = re.search(r'at=(?:first|last)\("([^"]+)"', plan)
-    question = request.reading.question.lower()
-    return bool(found and re.search(rf"\b(?:during|throughout) (?:the )?{re.escape(found[1])}", question))
+    edge = re.search(r'at=(?:first|last)\("([^"]+)"', plan)
+    return _is_asked_after(request, r"\b(?:during|throughout)(?: the)?", edge)
 
 
 def _goes_back(request: Request, plan: str) -> bool:
