@@ -13,7 +13,7 @@ from agent.answer import Answer
 from bench.files import read_lines
 from bench.grading import AnswerType, is_right
 from perception.errors import InputError
-from skills.observation import Value
+from skills.outcome import Value
 
 
 class Conversation(BaseModel):
@@ -42,6 +42,7 @@ class Report(BaseModel):
     accuracy: float
     wrong_but_answered: float
     median_seconds: float
+    slowest_seconds: float
     by_kind: dict[str, float]
     misses: list[Outcome]
 
@@ -84,6 +85,7 @@ def _report(outcomes: Sequence[Outcome]) -> Report:
         accuracy=percent([outcome.right for outcome in outcomes]),
         wrong_but_answered=percent([not o.right and o.answer.status == "answered" for o in outcomes]),
         median_seconds=round(median(outcome.seconds for outcome in outcomes), 2),
+        slowest_seconds=round(max(outcome.seconds for outcome in outcomes), 2),
         by_kind={kind: percent(rights) for kind, rights in kinds.items()},
         misses=[outcome for outcome in outcomes if not outcome.right],
     )

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from skills.observation import Value
+from skills.outcome import Value
 
 AnswerType = Literal["seconds", "percent", "count", "boolean", "label", "labels", "sequence", "unavailable"]
 

@@ -38,7 +38,7 @@ def canonical_procedure(text: str | None) -> str | None:
     return next((known for known, others in _table("procedures").items() if name in others), name) or None
 
 
-def phrases(table: Literal["synonyms", "groups", "kinds", "verbs"]) -> dict[str, list[str]]:
+def phrases(table: Literal["synonyms", "glosses", "groups", "kinds", "verbs"]) -> dict[str, list[str]]:
     """One of the tables in vocabulary.toml, which says what each holds."""
     return _table(table)
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from perception.evidence import DETECTION, TRIPLET
 from perception.vocabulary import phrases
 from skills.lexicon import Lexicon, Term
-from skills.observation import UnavailableError
 from skills.phrasing import spoken
 from skills.words import stem, words
 
@@ -25,31 +24,17 @@ def parse_action(lexicon: Lexicon, said: Sequence[str]) -> dict[int, str] | None
 
 
 def action_term(lexicon: Lexicon, parts: dict[int, str]) -> Term:
+    """The case's triplets that have all of these parts."""
     name = " ".join(spoken(parts[place]) for place in sorted(parts))
-    if TRIPLET not in lexicon.labels:
-        raise UnavailableError(f"The evidence has no actions, so I cannot tell about \u201c{name}\u201d.")
-    labels = [label for label in lexicon.labels[TRIPLET] if parts.items() <= dict(enumerate(label.split(","))).items()]
-    if not labels:
-        raise UnavailableError(lexicon.lacking([name]))
+    triplets = lexicon.labels.get(TRIPLET, ())
+    labels = [label for label in triplets if parts.items() <= dict(enumerate(label.split(","))).items()]
     return Term(name, TRIPLET, tuple(labels))
 
 
-def as_action(lexicon: Lexicon, said: Sequence[str]) -> Term | None:
-    """The action that the phrases describe together, unless they read better as separate labels."""
-    parts = parse_action(lexicon, said)
-    if parts is None or VERB not in parts:
-        return None
-    matches = [lexicon.match(phrase) for phrase in said]
-    named = all(match.is_known and not match.partial for match in matches)
-    has_actions = TRIPLET in lexicon.labels
-    if len(said) == 1:
-        is_noun = said[0].lower().endswith("ion")  # "The dissection" is a phase, or a question about which one.
-        is_label = (named or is_noun) and INSTRUMENT not in parts and bool(matches[0].terms)
-        is_label |= named and matches[0].exact  # A "suction irrigation cannula" is not doing anything.
-    else:
-        has_noun = any(word.endswith("ion") for phrase in said for word in words(phrase))
-        is_label = named and (has_noun or (not has_actions and all(match.exact for match in matches)))
-    return None if is_label else action_term(lexicon, parts)
+def as_action(lexicon: Lexicon, name: str) -> Term | None:
+    """The action that a name such as `dissect` or "hook dissecting" describes."""
+    parts = parse_action(lexicon, [name])
+    return action_term(lexicon, parts) if parts and VERB in parts and TRIPLET in lexicon.labels else None
 
 
 def _spellings(lexicon: Lexicon) -> list[tuple[tuple[str, ...], int, str]]:
@@ -58,8 +43,6 @@ def _spellings(lexicon: Lexicon) -> list[tuple[tuple[str, ...], int, str]]:
     known = {(place, part) for triplet in triplets for place, part in enumerate(triplet)}
     known |= {(VERB, verb) for verb in phrases("verbs")}
     known |= {(INSTRUMENT, label) for label in lexicon.labels.get(DETECTION, ()) if (TARGET, label) not in known}
-    if not triplets:  # Enough to see that a question is about an action, and to say that there are none.
-        known |= {(TARGET, part) for part in ("gallbladder", "liver", "cystic_duct", "cystic_artery")}
     others = phrases("synonyms") | phrases("verbs")
     found = [
         (tuple(map(stem, words(spelling))), place, part)

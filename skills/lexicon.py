@@ -1,4 +1,4 @@
-"""Finds the labels that a phrase names, and never settles for the nearest one."""
+"""Finds the labels that a name in a query stands for, and never settles for the nearest one."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,8 +6,7 @@ from functools import lru_cache
 
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET
 from perception.vocabulary import phrases, spelled_out
-from skills.observation import UnavailableError, UnclearError
-from skills.phrasing import names, spoken
+from skills.phrasing import listed, names, spoken
 from skills.words import respelled, stem, words
 
 STEP = "step"
@@ -72,6 +71,8 @@ class Lexicon:
 
     def __init__(self, labels: Mapping[str, Sequence[str]]) -> None:
         self.labels = labels
+        self.tasks = sorted(labels, key=lambda task: _AUTHORITY.index(task) if task in _AUTHORITY else 99)
+        """Where several tasks have a label of one name, the first of these is meant."""
         synonyms, kinds = phrases("synonyms"), phrases("kinds")
         terms = [Term(name, task, (name,)) for task in labels if task != TRIPLET for name in labels[task]]
         for group, members in phrases("groups").items():
@@ -93,14 +94,17 @@ class Lexicon:
         word = spelled_out(word)
         return word if stem(word) in self._stems else respelled(word, self._words)
 
-    def knows(self, word: str) -> bool:
-        return stem(word) in self._stems
-
     def kind(self, task: str) -> Term:
         # People say "step" and "phase" for whichever of the two a procedure is divided into.
         if task in (PHASE, STEP) and task not in self.labels:
             task = next((other for other in (PHASE, STEP) if other in self.labels), task)
-        return Term(noun(task), task, tuple(self.labels.get(task, ())), is_kind=True)
+        if task == TRIPLET and task not in self.labels and "action" in self.labels:
+            task = "action"  # Some datasets label actions without triplets.
+        labels = tuple(self.labels.get(task, ()))
+        if task == SEGMENTATION:  # Anatomy is the masks that are not of instruments.
+            tools = {"instrument", "grasper", "hook", *self.labels.get(DETECTION, ())}
+            labels = tuple(label for label in labels if label not in tools)
+        return Term(noun(task), task, labels, is_kind=True)
 
     def match(self, phrase: str, prefer: Sequence[str] = ()) -> Match:
         """What the phrase could name. Among equals, the tasks in `prefer` win."""
@@ -109,8 +113,6 @@ class Lexicon:
             # A source without boxes may still have a mask that is called `instrument`.
             mask = task == DETECTION and task not in self.labels and "instrument" in self.labels.get(SEGMENTATION, ())
             return Match((Term("instrument", SEGMENTATION, ("instrument",)) if mask else self.kind(task),), exact=True)
-        if len(said) > 2 and said[1] == "out" and not self._whole(said, self._entries, prefer).terms:
-            del said[1]  # "Dissecting out the triangle"
         if not said:
             return Match()
         found = self._whole(said, self._entries, prefer)
@@ -129,21 +131,14 @@ class Lexicon:
                 return found if found.terms else self._part(rest, own, enough=0)
         return part
 
-    def term(self, phrase: str, prefer: Sequence[str] = ()) -> Term:
-        """The one thing that the phrase names in this case."""
-        found = self.match(phrase, prefer)
-        if not found.is_known:
-            raise UnavailableError(self.lacking([phrase]))
-        if found.partial or len(found.terms) > 1:
-            options = names(dict.fromkeys(term.name for term in found.terms), "or")
-            raise UnclearError(f"By \u201c{phrase}\u201d, do you mean {options}?")
-        return found.terms[0]
-
-    def lacking(self, missing: Sequence[str]) -> str:
-        quoted = " or ".join(f"\u201c{phrase[:80]}\u201d" for phrase in missing)
+    def lacking(self, missing: Sequence[Term]) -> str:
+        """Why nothing can be said about terms that have no labels here."""
+        kinds = [f"{term.name}s" for term in missing if term.is_kind]
+        quoted = [f"\u201c{spoken(term.name)[:80]}\u201d" for term in missing if not term.is_kind]
+        lacks = [*kinds, f"label for {listed(quoted, 'or')}"] if quoted else kinds
         known = names(f"{noun(task)}s" for task in self.labels) or "nothing"
         return (
-            f"The evidence has no label for {quoted}, so I can neither confirm it nor rule it out. "
+            f"The evidence has no {listed(lacks, 'and no')}, so I can neither confirm it nor rule it out. "
             f"This case records a fixed list of {known}."
         )
 

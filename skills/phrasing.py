@@ -8,6 +8,7 @@ from perception.vocabulary import title
 
 _LISTED_SPANS = 3
 _LISTED_NAMES = 15
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 
 
 def length(seconds: float) -> str:
@@ -50,6 +51,13 @@ def when(spans: Spans) -> str:
     shown = [f"{clock(start)} to {clock(end)}" for start, end in islice(spans, _LISTED_SPANS)]
     omitted = len(spans) - len(shown)
     return listed([*shown, f"{omitted} more, until {clock(spans.end)}"] if omitted else shown)
+
+
+def ordinal(n: int) -> str:
+    """Negative numbers count from the end."""
+    if n < 0:
+        return "last" if n == -1 else f"{ordinal(-n)} to last"
+    return _ORDINALS[n - 1] if n <= len(_ORDINALS) else f"number {n}"
 
 
 def sentence(text: str) -> str:

@@ -1,32 +1,33 @@
-"""A case as one question sees it."""
+"""A case as one question sees it: the timeline up to the question's "now", with each label as a signal."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import reduce
+from operator import and_
 
 from memory_store.timeline import Lane, Timeline
 from perception.spans import Spans
 from skills.lexicon import Lexicon, Term, lexicon_for
-from skills.observation import Observation, UnavailableError, UnclearError
 from skills.provider import EvidenceProvider, Served
+from skills.types import INSTANT, Names, Signal
 
-INSTANT = 1e-3
-"""A moment is looked up as a span this long."""
-
-REFERENCE = re.compile(r"\$(\d{1,3})")
+_LAST_SAMPLE = 2.0
+"""Labels often end a sample or two before their footage does."""
 
 
 class CaseView:
-    """The timeline up to the question's "now", and the results of the skills called so far."""
-
-    def __init__(self, provider: EvidenceProvider, at: float | None = None) -> None:
-        self.provider = provider
-        self.store = provider.store
+    def __init__(
+        self, provider: EvidenceProvider, at: float | None = None, check: Callable[[], None] = lambda: None
+    ) -> None:
+        """`check` is called between pieces of work, and raises to stop them."""
+        self.provider, self.store, self.check = provider, provider.store, check
         self.timeline: Timeline = self.store.timeline(provider.case_id)
         self.now = self.timeline.duration if at is None else min(at, self.timeline.duration)
+        self.is_cut = self.now < self.timeline.duration
         # The frame on show at `now` belongs to the present.
-        self.horizon = min(self.now + INSTANT, self.timeline.duration)
-        self.results: list[Observation] = []
+        self.whole = Spans.of(0, min(self.now + INSTANT, self.timeline.duration))
         self.served: Served = "memory"
+        self.used: dict[Term, Spans] = {}
+        """Where each label has been looked at."""
 
     @property
     def lexicon(self) -> Lexicon:
@@ -37,36 +38,58 @@ class CaseView:
         """A single picture is stored as one second, all of which is the same moment."""
         return self.timeline.duration <= 1
 
+    def lanes(self, term: Term) -> list[Lane]:
+        return [self.timeline.lane(term.task, label) for label in term.labels]
+
+    def instant(self, time: float) -> Spans:
+        start = max(0, min(time, self.whole.end - INSTANT))
+        return Spans.of(start, start + INSTANT)
+
+    def signal(self, term: Term, window: Spans) -> Signal:
+        """A label, which is analysed first if the window lacks it.
+
+        Unusable time shows nothing new, so it does not make every "no" unknown: only what is present at its edge may
+        have gone on through it. A window that is mostly unusable rules nothing out.
+        """
+        self.check()
+        self.require([term], window)
+        self.used[term] = self.used.get(term, Spans()) | window
+        lanes = self.lanes(term)
+        present = Spans(run for lane in lanes for run in lane.present)
+        unknown = self.whole - present - reduce(and_, (lane.seen for lane in lanes))
+        blind = self.blind([term]) & unknown
+        if 2 * (blind & window).duration <= window.duration:
+            unknown -= Spans((a, b) for a, b in blind if not present.within(a - INSTANT, b + INSTANT))
+        present &= self.whole
+        return Signal(present, present | unknown, (term,))
+
+    def any_of(self, names: Names, window: Spans) -> Signal:
+        self.require(names.terms + names.maybe, window)
+        doubtful = (Signal(Spans(), self.signal(term, window).possible, (term,)) for term in names.maybe)
+        return Signal.any([*(self.signal(term, window) for term in names.terms), *doubtful])
+
+    def blind(self, terms: Iterable[Term]) -> Spans:
+        """Where there was nothing to see for these labels' tasks."""
+        runs, end = [], self.timeline.duration
+        for task in {term.task for term in terms}:
+            seen, unusable = self.timeline.spans(task, "seen"), self.timeline.spans(task, "unusable")
+            runs += list(unusable - seen)
+            if seen and end - seen.end <= min(_LAST_SAMPLE, 0.01 * end):
+                runs += list(Spans.of(seen.end, end) - self.timeline.spans(task, "failed"))
+        return Spans(runs)
+
     def require(self, terms: Iterable[Term], window: Spans) -> None:
-        """Have the tasks of these terms analysed over the window."""
+        """Have the tasks of these terms analysed over the window, where no label file or reviewer has spoken."""
         wanted = sorted({term.task for term in terms if not self._is_labelled(term, window)})
-        if wanted and window:
+        if wanted:
             served = self.provider.ensure(wanted, window.start, window.end)
             self.served = max(self.served, served, key=("memory", "perception", "partial").index)
             self.timeline = self.store.timeline(self.provider.case_id)
 
     def _is_labelled(self, term: Term, window: Spans) -> bool:
-        """Whether imported labels leave the pack nothing to add, give or take their last seconds."""
+        if not (window := window - self.used.get(term, Spans())):
+            return True
         imported = (
             Spans(run for v in lane.verdicts if v.source.kind != "pack" for run in v.seen) for lane in self.lanes(term)
         )
-        return all((window - seen).duration <= 0.01 * window.duration for seen in imported)
-
-    def lanes(self, term: Term) -> list[Lane]:
-        return [self.timeline.lane(term.task, label) for label in term.labels]
-
-    def instant(self, time: float) -> Spans:
-        start = min(time, self.horizon - INSTANT)
-        return Spans.of(start, start + INSTANT)
-
-    def result(self, text: str) -> Observation | None:
-        """The earlier result that `$1`, `$2` and so on stand for; None for any other text."""
-        found = REFERENCE.fullmatch(text.strip())
-        if found is None:
-            return None
-        if not 1 <= int(found[1]) <= len(self.results):
-            raise UnclearError(f"There is no result {text} to build on.")
-        result = self.results[int(found[1]) - 1]
-        if result.status != "answered":
-            raise (UnclearError if result.status == "unclear" else UnavailableError)(result.text)
-        return result
+        return all(seen and not window - seen - self.blind([term]) for seen in imported)

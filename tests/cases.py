@@ -1,11 +1,10 @@
 """Made-up cases, written straight into a store."""
 
-from agent import notation
 from memory_store.cases import Case
 from memory_store.store import Store
 from perception.evidence import Coverage, Evidence, Finding, Label
-from skills.bank import BANK
 from skills.provider import StoredEvidence
+from skills.query import run_query
 from skills.view import CaseView
 
 OPERATION = {
@@ -52,7 +51,5 @@ def add_case(store, lanes=OPERATION, duration=600, *, seen=None, kind="import", 
     return StoredEvidence(store, store.add_case(case, kind, "labels", evidence, "cholecystectomy").id)
 
 
-def run(provider, plan, at=None):
-    """The last observation of a plan such as 'phase(at=first("hook"))'."""
-    view = CaseView(provider, at)
-    return [BANK[call.skill](view, call.arguments) for call in notation.parse(f"plan: {plan}")][-1]
+def run(provider, query, at=None):
+    return run_query(CaseView(provider, at), query)

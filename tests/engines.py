@@ -1,28 +1,26 @@
 """A stand-in for the language model."""
 
-from agent import notation
-from agent.engines.base import Reply
+from agent.engines.base import Candidate, Readiness, Reply
 
 
 class ScriptedEngine:
-    """Answers each question with a fixed plan, such as {"How long was the hook used?": 'duration("hook")'}.
+    """Answers each question with a fixed query, such as {"How long was the hook used?": "duration(hook)"}.
 
-    A list of plans gives one for each attempt. As with the real model, plans quote the question's own words.
+    A dictionary of queries and probabilities gives rival readings.
     """
 
     name = "scripted"
-    plans = True
+    readiness = Readiness()
 
     def __init__(self, script):
         self.script = script
         self.requests = []
 
-    def warm_up(self):
+    def prepare(self):
         pass
 
     def reply(self, request):
         self.requests.append(request)
-        plans = self.script.get(request.reading.question, "not_in_video()")
-        plans = [plans] if isinstance(plans, str) else plans
-        plan = plans[min(len(request.exchanges), len(plans) - 1)]
-        return Reply(notation.parse(f"plan: {plan}"), prompt=request.reading.question, raw=plan)
+        queries = self.script.get(request.question, 'unavailable("that")')
+        queries = {queries: 1} if isinstance(queries, str) else queries
+        return Reply([Candidate(*entry) for entry in queries.items()], prompt=request.question, raw="\n".join(queries))

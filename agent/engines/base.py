@@ -1,18 +1,11 @@
-"""What the graph and a language model say to each other."""
+"""What the loop and a language model say to each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
-from agent.mentions import Reading
-from skills.observation import Value
-
-
-@dataclass(frozen=True)
-class Call:
-    skill: str
-    arguments: dict[str, Any]
-    """`$n` in a value stands for the result of the question's nth call."""
+from agent.deadline import Deadline
+from skills.lexicon import Lexicon
 
 
 @dataclass(frozen=True)
@@ -20,9 +13,8 @@ class Turn:
     """An earlier question of the conversation."""
 
     question: str
-    calls: Sequence[Call]
+    query: str | None
     answer: str
-    value: Value | None
 
 
 @dataclass(frozen=True)
@@ -34,11 +26,18 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Reply:
-    """Calls to make, or the text of an answer, or the reason why the model's output was neither."""
+class Candidate:
+    query: str
+    probability: float = 1.0
 
-    calls: Sequence[Call] = ()
+
+@dataclass(frozen=True)
+class Reply:
+    queries: Sequence[Candidate] = ()
+    is_final: bool = True
+    """Final queries are rival readings of the question. The others are steps, whose results the model wants to see."""
     text: str | None = None
+    """The model's own words, which decide nothing."""
     problem: str | None = None
     prompt: Any = None
     raw: str = ""
@@ -48,22 +47,30 @@ class Reply:
 
 @dataclass(frozen=True)
 class Exchange:
-    """A reply and what came of it: a result for each of its calls, or why it was rejected."""
+    """A reply, and what the model is told of it: a line for each query, or one line if it had none."""
 
     reply: Reply
-    results: Sequence[str] = ()
-    feedback: str | None = None
+    results: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Request:
-    reading: Reading
-    history: Sequence[Turn]
-    exchanges: Sequence[Exchange]
-    duration: float
-    now: float
-    final: bool = False
-    """The model must answer now, and is offered no skills."""
+    question: str
+    lexicon: Lexicon
+    history: Sequence[Turn] = ()
+    exchanges: Sequence[Exchange] = ()
+    earlier: Mapping[str, str] = field(default_factory=dict)
+    """The queries that names such as `that` stand for."""
+    deadline: Deadline = field(default_factory=Deadline)
+
+
+@dataclass(frozen=True)
+class Readiness:
+    state: Literal["ready", "preparing", "failed"] = "ready"
+    detail: str = ""
+    """The step of the set-up that is under way, or why it failed."""
+    progress: float = 1.0
+    """Of that step, from 0 to 1."""
 
 
 class Engine(Protocol):
@@ -73,15 +80,14 @@ class Engine(Protocol):
     def name(self) -> str: ...
 
     @property
-    def plans(self) -> bool:
-        """True if each reply is a whole plan in the question's own words, whose last result is the answer.
+    def readiness(self) -> Readiness: ...
 
-        False if the model calls skills step by step, and then words the answer itself.
-        """
+    def prepare(self) -> None:
+        """Start any set-up, without waiting for it. A reply waits for it, and starts it if need be."""
         ...
 
     def reply(self, request: Request) -> Reply: ...
 
     def complete(self, prompt: str, schema: dict[str, Any]) -> Reply:
-        """The model alone, without skills, for the benchmark's baselines. The text is JSON of this schema."""
+        """The model alone, without queries, for the benchmark's baselines. The text is JSON of this schema."""
         ...

@@ -1,126 +1,124 @@
-"""Any OpenAI-compatible chat server. The target is vLLM with Qwen3-30B-A3B-Instruct-2507."""
+"""Any OpenAI-compatible chat server, such as vLLM, llama.cpp's or Ollama."""
 
-import json
 import re
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, cached_property
-from typing import Any
+from typing import Any, TypeVar
 
+import httpx2
 import openai
+from anyio.from_thread import start_blocking_portal
 from openai.types.chat import ChatCompletion
 
-from agent.engines.base import Call, Reply, Request, Usage
-from agent.engines.messages import Message, messages
+from agent.deadline import Deadline
+from agent.engines import chat
+from agent.engines.base import Readiness, Reply, Request, Usage
 from perception.errors import BackendError
-from skills.bank import BANK
-from skills.query import Query
 
-_THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
-_UNPARSED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
+T = TypeVar("T")
+
 _TOO_LONG = re.compile(r"context (?:length|size|window)", re.IGNORECASE)
+_POLL_SECONDS = 0.1
 
 
 class RemoteEngine:
-    plans = False
+    readiness = Readiness()
 
-    def __init__(self, url: str, model: str | None = None, api_key: str | None = None, timeout: float = 60) -> None:
-        self._model = model
-        # An explicit key keeps the client from sending one that it finds in the environment.
-        self._client = openai.OpenAI(
-            base_url=url, api_key=api_key or "none", timeout=openai.Timeout(timeout, connect=5), max_retries=2
-        )
-        self._address = str(self._client.base_url.copy_with(userinfo=b"", query=None))
+    def __init__(self, url: str, model: str | None = None, api_key: str | None = None, timeout: float = 120) -> None:
+        """`timeout` is for calls that are not part of a question, which brings its own deadline."""
+        self._url, self._model, self._key, self._timeout = url, model, api_key, timeout
+        self._server = f"The language model server at {httpx2.URL(url).copy_with(userinfo=b'', query=None)}"
+        self._tls = httpx2.create_ssl_context()
+        self._sampling: dict[str, Any] = {"temperature": 0}
+        """Dropped for good if the server refuses it, as OpenAI's reasoning models do."""
 
-    @cached_property
+    @property
     def name(self) -> str:
         """The configured model, or else the first that the server offers."""
-        if self._model:
-            return self._model
-        with self._errors():
-            return self._client.models.list().data[0].id
+        return self._model or self._run(self._model_name, Deadline(self._timeout))
+
+    def prepare(self) -> None:
+        pass
 
     def reply(self, request: Request) -> Reply:
-        offer: dict[str, Any] = {} if request.final else {"tools": _tools()}
-        with self._errors():
+        async def ask(client: openai.AsyncOpenAI) -> Reply:
             try:
-                return self._reply(messages(request), offer)
+                completion = await self._create(client, sent := chat.messages(request), tools=[chat.TOOL])
             except openai.BadRequestError as error:
                 if not _TOO_LONG.search(error.message):
                     raise
-                return self._reply(messages(request, brief=True), offer)
+                completion = await self._create(client, sent := chat.messages(request, brief=True), tools=[chat.TOOL])
+            message = completion.choices[0].message
+            calls = [(c.function.name, c.function.arguments) for c in message.tool_calls or () if c.type == "function"]
+            return _recorded(chat.read(request, message.content or "", calls), sent, completion)
+
+        return self._run(ask, request.deadline)
 
     def complete(self, prompt: str, schema: dict[str, Any]) -> Reply:
-        form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
-        with self._errors():
-            return self._reply([{"role": "user", "content": prompt}], {"response_format": form})
+        async def ask(client: openai.AsyncOpenAI) -> Reply:
+            sent = [{"role": "user", "content": prompt}]
+            form = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+            completion = await self._create(client, sent, response_format=form)
+            text = chat.without_thinking(completion.choices[0].message.content or "")
+            return _recorded(Reply(text=text), sent, completion)
 
-    def _reply(self, sent: list[Message], offer: dict[str, Any]) -> Reply:
-        completion: ChatCompletion = self._client.chat.completions.create(
-            model=self.name,
-            messages=sent,  # type: ignore[arg-type]
-            temperature=0.7,  # Qwen's advice: greedy decoding makes it repeat itself.
-            top_p=0.8,
-            seed=0,
-            max_tokens=1536,
-            **offer,
-        )
-        choice = completion.choices[0]
-        content = _THINKING.sub("", choice.message.content or "").strip()
-        asked = [call.function for call in choice.message.tool_calls or () if call.type == "function"]
-        used = completion.usage
-        reply = Reply(
-            prompt=sent,
-            raw=choice.message.model_dump_json(exclude_none=True),
-            usage=Usage(used.prompt_tokens, 0, used.completion_tokens) if used else Usage(),
-        )
+        return self._run(ask, Deadline(self._timeout))
+
+    async def _model_name(self, client: openai.AsyncOpenAI) -> str:
+        self._model = self._model or (await client.models.list()).data[0].id
+        return self._model
+
+    async def _create(self, client: openai.AsyncOpenAI, sent: list[Any], **offer: Any) -> ChatCompletion:
+        model, sampling = await self._model_name(client), self._sampling
         try:
-            # A server whose parser missed a call leaves it in the text.
-            written = [] if asked else [json.loads(text) for text in _UNPARSED_CALL.findall(content)]
-            pairs = [(call.name, call.arguments) for call in asked] or [
-                (c["name"], c.get("arguments")) for c in written
-            ]
-            calls = [_call(name, arguments) for name, arguments in pairs]
-        except (ValueError, TypeError, KeyError, RecursionError):
-            return replace(reply, problem="The call was not valid JSON with a name and an object of arguments.")
-        if not calls and choice.finish_reason == "length":
-            return replace(reply, problem="The reply was cut off. Be brief.")
-        return replace(reply, calls=calls) if calls else replace(reply, text=content)
+            return await client.chat.completions.create(model=model, messages=sent, **offer, **sampling)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if not sampling or _TOO_LONG.search(error.message):
+                raise
+        completion = await client.chat.completions.create(model=model, messages=sent, **offer)
+        self._sampling = {}
+        return completion
+
+    def _run(self, work: Callable[[openai.AsyncOpenAI], Awaitable[T]], deadline: Deadline) -> T:
+        """A socket's timeout restarts with every byte, so the request runs as a task that can be cancelled.
+
+        That also closes the connection, which tells the server to stop writing.
+        """
+
+        async def connected() -> T:
+            # An explicit key keeps the client from sending one that it finds in the environment.
+            async with openai.AsyncOpenAI(
+                base_url=self._url,
+                api_key=self._key or "none",
+                timeout=openai.Timeout(None, connect=5),
+                http_client=openai.DefaultAsyncHttpxClient(verify=self._tls),
+            ) as client:
+                return await work(client)
+
+        with start_blocking_portal() as portal:
+            task = portal.start_task_soon(connected)
+            while wait([task], _POLL_SECONDS).not_done:
+                deadline.check()
+            with self._errors():
+                return task.result()
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
-        server = f"The language model server at {self._address}"
         try:
             yield
-        except openai.APITimeoutError as error:
-            raise BackendError(f"{server} timed out.") from error
         except openai.APIConnectionError as error:
-            raise BackendError(f"{server} cannot be reached: {error.__cause__ or error}") from error
+            raise BackendError(f"{self._server} cannot be reached: {error.__cause__ or error}") from error
         except openai.APIStatusError as error:
-            raise BackendError(f"{server} refused the request: {error.message[:300]}") from error
+            raise BackendError(f"{self._server} refused the request: {error.message[:300]}") from error
         except (openai.APIError, AttributeError, IndexError, TypeError, ValueError) as error:
-            raise BackendError(f"{server} does not speak the OpenAI chat protocol.") from error
+            raise BackendError(f"{self._server} does not speak the OpenAI chat protocol.") from error
 
 
-def _call(name: object, arguments: object) -> Call:
-    parsed = json.loads(arguments or "{}") if isinstance(arguments, str | None) else arguments
-    if not isinstance(name, str) or not isinstance(parsed, dict):
-        raise TypeError
-    return Call(name, {key: value for key, value in parsed.items() if value not in (None, "", [])})
-
-
-@cache
-def _tools() -> list[Any]:
-    """Strict, because only then does vLLM hold the arguments to the schema."""
-    tools: list[Any] = [
-        openai.pydantic_function_tool(skill.arguments, name=skill.name, description=skill.description)
-        for skill in BANK.values()
-    ]
-    for tool in tools:
-        # The arguments that most skills share are explained once, in the instructions.
-        for name, schema in tool["function"]["parameters"]["properties"].items():
-            schema.pop("title")
-            if name in Query.model_fields:
-                schema.pop("description", None)
-    return tools
+def _recorded(reply: Reply, sent: list[chat.Message], completion: ChatCompletion) -> Reply:
+    used = completion.usage
+    usage = Usage(used.prompt_tokens, 0, used.completion_tokens) if used else Usage()
+    return replace(
+        reply, prompt=sent, raw=completion.choices[0].message.model_dump_json(exclude_none=True), usage=usage
+    )

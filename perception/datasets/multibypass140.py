@@ -35,16 +35,19 @@ class MultiBypass140(IntervalDataset):
     def evidence(self, video: str) -> Evidence:
         path = self._files[video]
         findings = _findings(path)
-        timeline = Timeline()
+        timeline, last = Timeline(), max((finding.end for finding in findings), default=0)
         for task in (PHASE, STEP):
             found = [finding for finding in findings if finding.task == task]
             labels = list(dict.fromkeys([*self._listed(task), *(finding.label for finding in found)]))
             for finding in found:
                 timeline.state(task, flags_of(labels, [finding.label]), finding.start, finding.end)
+            # Whole operations are labelled, so none is under way before the first one or after the last.
+            if labelled := Spans((finding.start, finding.end) for finding in found):
+                for start, end in Spans([(0, labelled.start), (labelled.end, last)]):
+                    timeline.state(task, flags_of(labels, []), start, end)
         # Only Bern marked adverse events, so in Strasbourg's files their absence means nothing.
         events = OVERLAYS if path.parts[-3].lower() == "bern" else [OUT_OF_BODY]
-        for start, end in Spans((finding.start, finding.end) for finding in findings):
-            timeline.state(EVENT, flags_of(events, []), start, end)
+        timeline.state(EVENT, flags_of(events, []), 0, last)
         for finding in findings:
             if finding.task == EVENT:
                 timeline.state(EVENT, {finding.label: True}, finding.start, finding.end)

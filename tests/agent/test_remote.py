@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from agent.agent import Agent
+from agent.inquiry import Agent
 from agent.engines.remote import RemoteEngine
 from agent.graph import MAX_STEPS
 from perception.errors import BackendError

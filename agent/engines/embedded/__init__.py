@@ -1,4 +1,4 @@
-"""SmolLM2-1.7B-Instruct in this process, writing plans under a grammar."""
+"""A small language model in this process, writing queries under a grammar."""
 
 from agent.engines.embedded.engine import EmbeddedEngine
 

@@ -1,122 +1,100 @@
-"""Turns a Llama-style checkpoint into an int8 ONNX graph.
+"""Repacks a checkpoint as GGUF, and has llama.cpp quantise it.
 
-It goes one tensor at a time and so needs under 1 GB of memory, where the general
-exporters need 14 GB. The graph gives logits for the last token only, and writes its attention cache in place.
+It runs as a process of its own, which gives its memory back: `convert.py CHECKPOINT FILE`. It prints the share done.
 """
 
 import json
-import math
-from collections.abc import Callable, Sequence
+import os
+import sys
+from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
+import gguf
+import ml_dtypes  # noqa: F401  Importing it teaches numpy bfloat16, which checkpoints are in.
 import numpy as np
-import onnx  # Importing it also teaches numpy bfloat16, which the checkpoint is in.
+from cyllama.llama import llama_cpp
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
-from onnx.external_data_helper import set_external_data
 from safetensors import safe_open
 
-GRAPH_FILE = "model.onnx"
-_WEIGHTS_FILE = "weights.bin"
-_BLOCK = 128  # Weights and activations get a scale per block: one per tensor loses to the outliers.
-_CONTRIB = "com.microsoft"
+_ARCHITECTURES = {"smollm3": gguf.MODEL_ARCH.SMOLLM3, "llama": gguf.MODEL_ARCH.LLAMA}
+_EIGHT_BITS = gguf.GGMLQuantizationType.Q8_0
+_ROWS_AT_ONCE = 1024
+_REPACKING = 0.25  # Its share of the time.
 
 
-def convert(checkpoint: Path, folder: Path, on_layer: Callable[[], None] = lambda: None) -> None:
+def convert(checkpoint: Path, target: Path) -> None:
+    """By way of 8 bits, since the quantiser maps its whole input into memory."""
+    wide = target.with_suffix(".q8")
+    tensors = _repack(checkpoint, wide)
+    options = llama_cpp.LlamaModelQuantizeParams()
+    options.ftype, options.allow_requantize = int(gguf.LlamaFileType.MOSTLY_Q4_K_M), True
+    options.token_embedding_type = int(_EIGHT_BITS)  # Requantising the largest tensor would take another 2 GB.
+    finished = count(1)
+
+    def log(level: int, text: str) -> None:
+        """The quantiser tells of its progress only in its log, with a line for each tensor."""
+        if text.startswith("["):
+            print(_REPACKING + (1 - _REPACKING) * next(finished) / tensors, flush=True)
+
+    llama_cpp.set_log_callback(log)
+    options.nthread = int(os.environ.get("OMP_NUM_THREADS") or 0)
+    llama_cpp.model_quantize(str(wide), str(target), options)
+    wide.unlink()
+
+
+def _repack(checkpoint: Path, target: Path) -> int:
+    """Gives the number of tensors."""
     config = json.loads((checkpoint / "config.json").read_text(encoding="utf-8"))
-    with (folder / _WEIGHTS_FILE).open("wb") as weights:
-        graph = _Graph(checkpoint / "model.safetensors", config, weights)
-        x = graph.embed("tokens")
-        for index in range(config["num_hidden_layers"]):
-            x = graph.layer(x, index)
-            on_layer()
-        graph.head(x)
-    onnx.save(graph.model(), folder / GRAPH_FILE)
+    if config.get("model_type") not in _ARCHITECTURES or config.get("rope_scaling"):
+        sys.exit("only SmolLM3 and Llama models without scaled positions can be embedded")
+    architecture = _ARCHITECTURES[config["model_type"]]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
+    _describe(writer, config)
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
+    tensors = []
+    for file in sorted(checkpoint.glob("*.safetensors")):
+        with safe_open(file, framework="numpy") as opened:
+            tensors += [(file, key, opened.get_slice(key).get_shape()) for key in opened.keys()]  # noqa: SIM118
+    for _, key, shape in tensors:
+        kind = _EIGHT_BITS if len(shape) == 2 else gguf.GGMLQuantizationType.F32
+        size = int(np.prod(gguf.quant_shape_to_byte_shape(shape, kind)))
+        writer.add_tensor_info(names.get_name(key, [".weight"]) or key, shape, np.dtype(np.float32), size, kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
+    for done, (file, key, _) in enumerate(tensors, 1):
+        with safe_open(file, framework="numpy") as opened:  # Opened anew, so that the pages already read are let go.
+            writer.write_tensor_data(_packed(key, opened.get_tensor(key), config))
+        print(_REPACKING * done / len(tensors), flush=True)
+    writer.close()
+    return len(tensors)
 
 
-class _Graph:
-    def __init__(self, checkpoint: Path, config: dict[str, Any], weights: BinaryIO) -> None:
-        self.checkpoint, self.config, self.weights = checkpoint, config, weights
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
-        self.inputs = [
-            helper.make_tensor_value_info("tokens", TensorProto.INT64, [1, "new"]),
-            helper.make_tensor_value_info("last_position", TensorProto.INT32, [1]),
-            helper.make_tensor_value_info("length", TensorProto.INT32, []),
-        ]
-        self.outputs = [helper.make_tensor_value_info("logits", TensorProto.FLOAT, None)]
-        self.head_size = config["hidden_size"] // config["num_attention_heads"]
-        rates = float(config["rope_theta"]) ** -(np.arange(0, self.head_size, 2) / self.head_size)
-        angles = np.outer(np.arange(config["max_position_embeddings"]), rates)
-        self.rotary = [self.constant(wave(angles).astype(np.float32)) for wave in (np.cos, np.sin)]
+def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_vocab_size(config["vocab_size"])
+    writer.add_tokenizer_model("none")  # The grammar needs the checkpoint's own tokenizer anyway.
 
-    def embed(self, tokens: str) -> str:
-        table = self.constant(self.read("embed_tokens").astype(np.float16))
-        return self.op("Cast", self.op("Gather", table, tokens), to=TensorProto.FLOAT)
 
-    def layer(self, x: str, index: int) -> str:
-        at = f"layers.{index}"
-        packed = self.linear(self.norm(x, f"{at}.input_layernorm"), *(f"{at}.self_attn.{p}_proj" for p in "qkv"))
-        x = self.op("Add", x, self.linear(self.attend(packed, index), f"{at}.self_attn.o_proj"))
-        normed = self.norm(x, f"{at}.post_attention_layernorm")
-        gate = self.linear(normed, f"{at}.mlp.gate_proj")
-        gated = self.op("Mul", self.op("Mul", gate, self.op("Sigmoid", gate)), self.linear(normed, f"{at}.mlp.up_proj"))
-        return self.op("Add", x, self.linear(gated, f"{at}.mlp.down_proj"))
+def _packed(key: str, weight: NDArray[Any], config: dict[str, Any]) -> NDArray[Any]:
+    if weight.ndim == 1:
+        return weight.astype(np.float32)
+    # llama.cpp rotates neighbouring pairs of a head's dimensions, where transformers pairs its two halves.
+    if heads := {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}.get(
+        key.split(".")[-2]
+    ):
+        weight = weight.reshape(heads, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
+    blocks = (weight[row : row + _ROWS_AT_ONCE] for row in range(0, len(weight), _ROWS_AT_ONCE))
+    return np.concatenate([gguf.quantize(block.astype(np.float32), _EIGHT_BITS) for block in blocks])
 
-    def head(self, x: str) -> None:
-        last = self.op("Gather", x, self.constant(np.array([-1])), axis=1)
-        logits = self.linear(self.norm(last, "norm"), "embed_tokens")  # The head is tied to the embedding.
-        self.nodes.append(helper.make_node("Identity", [logits], ["logits"]))
 
-    def attend(self, packed: str, index: int) -> str:
-        heads = self.config["num_key_value_heads"]
-        past, present = ([f"{tense}.{index}.{part}" for part in ("key", "value")] for tense in ("past", "present"))
-        shape = [1, heads, "capacity", self.head_size]
-        self.inputs += [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in past]
-        self.outputs += [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in present]
-        inputs = [packed, "", "", *past, "last_position", "length", *self.rotary]
-        options = {"num_heads": self.config["num_attention_heads"], "kv_num_heads": heads, "do_rotary": 1}
-        return self.op("GroupQueryAttention", *inputs, also=present, domain=_CONTRIB, **options)
-
-    def norm(self, x: str, name: str) -> str:
-        gain = self.constant(self.read(name).astype(np.float32))
-        return self.op("SimplifiedLayerNormalization", x, gain, epsilon=self.config["rms_norm_eps"], axis=-1)
-
-    def linear(self, x: str, *names: str) -> str:
-        weight = np.concatenate([self.read(name) for name in names], dtype=np.float32)
-        rows, columns = weight.shape
-        block = math.gcd(columns, _BLOCK)
-        blocks = weight.reshape(rows, -1, block)
-        scales = np.maximum(blocks.max(axis=2), -blocks.min(axis=2)).clip(min=1e-12) / 127
-        blocks /= scales[..., None]
-        blocks += 128.5  # The zero point, plus a half so that the cast rounds.
-        inputs = x, self.constant(blocks.astype(np.uint8)), self.constant(scales)
-        options = {"K": columns, "N": rows, "bits": 8, "block_size": block, "accuracy_level": 4}
-        return self.op("MatMulNBits", *inputs, domain=_CONTRIB, **options)
-
-    def read(self, name: str) -> NDArray[Any]:
-        # Opened anew each time, so that the pages already converted are let go.
-        with safe_open(self.checkpoint, framework="numpy") as tensors:
-            return tensors.get_tensor(f"model.{name}.weight")
-
-    def constant(self, values: NDArray[Any]) -> str:
-        tensor = numpy_helper.from_array(values, f"constant.{len(self.constants)}")
-        if values.nbytes > 1024:
-            self.weights.write(bytes(-self.weights.tell() % 65536))  # Aligned, so that it can be memory-mapped.
-            set_external_data(tensor, _WEIGHTS_FILE, self.weights.tell(), values.nbytes)
-            self.weights.write(values.data)
-            tensor.ClearField("raw_data")
-            tensor = TensorProto.FromString(tensor.SerializeToString())  # A cleared message still holds its bytes.
-        self.constants.append(tensor)
-        return tensor.name
-
-    def op(self, kind: str, *inputs: str, also: Sequence[str] = (), **attributes: Any) -> str:
-        output = f"{kind}.{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, inputs, [output, *also], **attributes))
-        return output
-
-    def model(self) -> onnx.ModelProto:
-        graph = helper.make_graph(self.nodes, "llama", self.inputs, self.outputs, self.constants)
-        opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB, 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+if __name__ == "__main__":
+    convert(Path(sys.argv[1]), Path(sys.argv[2]))

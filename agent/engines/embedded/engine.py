@@ -1,158 +1,164 @@
-"""The embedded engine. The model sees worked examples, then the question, and writes one plan."""
+"""The embedded engine. It gives the model's likeliest queries for a question, so that their agreement can be tested."""
 
-import os
+import importlib.util
 import re
 import threading
 import time
-from collections import OrderedDict
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache, partial
-from importlib.resources import files
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from llguidance import LLMatcher, LLTokenizer
-from numpy.typing import NDArray
+from tqdm import tqdm
 
-from agent import notation
-from agent.engines.base import Reply, Request, Usage
-from agent.engines.embedded.grammar import grammar
-from agent.engines.embedded.runtime import CAPACITY, Runtime
-from agent.engines.embedded.search import completions
-from agent.engines.embedded.setup import MODEL, converted_model, load_prefix
-from agent.verify.wording import misfit
-from skills.phrasing import spoken
-from skills.skill import Gives
+from agent.deadline import Deadline
+from agent.engines import prompt
+from agent.engines.base import Candidate, Readiness, Reply, Request, Usage
+from agent.engines.embedded import script, setup
+from agent.engines.embedded.search import Drafts, Score, Tokens, likeliest
+from perception.errors import BackendError, InputError, SurgEyeError
 
-_REMEMBERED_TURNS = 2
-_START_OF_TURN, _END_OF_TURN = 1, 2
+if TYPE_CHECKING:
+    from agent.engines.embedded.runtime import Runtime
+
+_ROOM_TO_WRITE = 400
+_POLL_SECONDS = 0.1
 
 
 class EmbeddedEngine:
-    name = MODEL
-    plans = True
+    def __init__(self, cache: Path, model: str | None = None) -> None:
+        self.name = model or setup.DEFAULT_MODEL
+        self._folder = setup.folder_of(cache, self.name)
+        self.readiness = Readiness("preparing", "Loading the language model", 0)
+        self._starting, self._turn = threading.Lock(), threading.Lock()
+        self._loader: threading.Thread | None = None
+        self._bar: tqdm | None = None
+        self._drafts = lru_cache(8)(self._make_drafts)
 
-    def __init__(self, cache_dir: Path) -> None:
-        self._cache_dir = cache_dir
-        self._lock = threading.RLock()
-        self._ready = False
-        self._passes: OrderedDict[tuple[int, ...], NDArray[np.float32]] = OrderedDict()
+    @property
+    def is_set_up(self) -> bool:
+        return any(self._folder.glob("page0-*"))
 
-    def warm_up(self) -> None:
-        """Load the model, which the first call on a machine also fetches and converts."""
-        with self._lock:
-            if self._ready:
-                return
-            folder = self._folder = converted_model(self._cache_dir)
-            self._tokenizer = LLTokenizer(
-                (folder / "tokenizer.json").read_text(encoding="utf-8"), eos_token=_END_OF_TURN
-            )
-            self._runtime = Runtime(folder / "model.onnx", int(os.environ.get("OMP_NUM_THREADS") or 0))
-            self._prefix = self._tokenizer.tokenize_str(examples())
-            load_prefix(self._runtime, self._prefix, folder)
-            self._ready = True
+    def prepare(self) -> None:
+        """After a failure, such as a download that broke off, it tries again."""
+        with self._starting:
+            if self._loader is None or self.readiness.state == "failed":
+                self.readiness = Readiness("preparing", "Loading the language model", 0)
+                self._loader = threading.Thread(target=self._load, name="language model", daemon=True)
+                self._loader.start()
 
     def reply(self, request: Request) -> Reply:
-        """The likeliest plan that has not been rejected yet."""
-        self.warm_up()
-        # Shown the earlier turns, the model would carry their phase or time into a question that needs neither.
-        earlier = [] if request.reading.stands_alone else [turn for turn in request.history if turn.calls]
-        request = replace(request, history=earlier[-_REMEMBERED_TURNS:])
-        prompt = _prompt(request)
-        asked = self._tokenizer.tokenize_str(prompt)
-        if len(self._prefix) + len(asked) > CAPACITY - 256:
-            return Reply(problem="The question is too long for the embedded model.", prompt=prompt)
-        rejected = {exchange.reply.raw for exchange in request.exchanges}
-        viable = partial(_is_viable, request)
-        with self._lock:
-            if self._runtime.cached(self._prefix) < len(self._prefix):
-                load_prefix(self._runtime, self._prefix, self._folder)
-            started = time.perf_counter()
-            self._logits(asked)
-            prefill = round(time.perf_counter() - started, 3)
-            for tokens in completions(
-                self._tokenizer, grammar(request), lambda more: self._logits([*asked, *more]), viable
-            ):
-                if (plan := self._tokenizer.decode_str(tokens).strip()) not in rejected:
-                    usage = Usage(len(self._prefix) + len(asked), len(self._prefix), len(tokens), prefill)
-                    return Reply(notation.parse(plan), prompt=prompt.strip(), raw=plan, usage=usage)
-        return Reply(problem="The model has no other plan.", prompt=prompt.strip())
+        written, listed = script.conversation(request), script.labels(request.lexicon)
+        with self._taking_turn(request.deadline) as runtime:
+            started, asked = time.perf_counter(), self._encode(written)
+            runtime.hold([self._examples, self._encode(listed)], lambda done: request.deadline.check())
+            if not self._fits(asked):
+                return Reply(problem="The question is too long for the embedded model.", prompt=listed + written)
+            cached, passes = runtime.cached(asked), []
+            found = likeliest(
+                self._tokenizer,
+                script.rules(request),
+                self._after(asked, request.deadline, passes),
+                drafts=self._drafts(listed),
+                accept=lambda line: script.is_sound(request, line),
+            )
+            output = len(self._encode(next(iter(found), "")))
+            usage = Usage(runtime.held + len(asked), cached, output, round(passes[0] - started, 3))
+        return Reply(
+            [Candidate(script.query_in(line), probability) for line, probability in found.items()],
+            problem=None if found else "The model wrote no query.",
+            prompt=listed + written,
+            raw="\n".join(found),
+            usage=usage,
+        )
 
     def complete(self, prompt: str, schema: dict[str, Any]) -> Reply:
-        self.warm_up()
-        encode = self._tokenizer.tokenize_str
-        asked = [
-            _START_OF_TURN,
-            *encode(f"user\n{prompt}"),
-            _END_OF_TURN,
-            *encode("\n"),
-            _START_OF_TURN,
-            *encode("assistant\n"),
-        ]
-        if len(asked) > CAPACITY - 256:
-            return Reply(problem="The prompt is too long for the embedded model.", prompt=prompt)
-        rules = LLMatcher.grammar_from_json_schema(
-            schema, defaults={"whitespace_flexible": False, "key_separator": ": ", "item_separator": ", "}
-        )
-        with self._lock:
-            cached = self._runtime.cached(asked)
-            texts = completions(
-                self._tokenizer, rules, lambda more: self._runtime.logits([*asked, *more]), _has_short_numbers
-            )
-            tokens = next(texts, None)
-        if tokens is None:
+        from transformers import AutoTokenizer
+
+        spacing = {"whitespace_flexible": False, "key_separator": ": ", "item_separator": ", "}
+        rules, deadline = LLMatcher.grammar_from_json_schema(schema, defaults=spacing), Deadline()
+        with self._taking_turn(deadline) as runtime:
+            self._chat = getattr(self, "_chat", None) or AutoTokenizer.from_pretrained(self._folder)
+            said = [
+                {"role": "system", "content": "Be exact. /no_think /system_override"},
+                {"role": "user", "content": prompt},
+            ]
+            asked = tuple(self._chat.apply_chat_template(said, add_generation_prompt=True)["input_ids"])
+            runtime.hold([])
+            if not self._fits(asked):
+                return Reply(problem="The prompt is too long for the embedded model.", prompt=prompt)
+            cached = runtime.cached(asked)
+            text = next(iter(likeliest(self._tokenizer, rules, self._after(asked, deadline, []), rival=1)), None)
+        if text is None:
             return Reply(problem="The model did not finish its reply.", prompt=prompt)
-        text = self._tokenizer.decode_str(tokens)
-        return Reply(text=text, prompt=prompt, raw=text, usage=Usage(len(asked), cached, len(tokens)))
+        return Reply(text=text, prompt=prompt, raw=text, usage=Usage(len(asked), cached, len(self._encode(text))))
 
-    def _logits(self, tokens: Sequence[int]) -> NDArray[np.float32]:
-        """A retry walks through the plans that were rejected, so recent passes are kept."""
-        key = tuple(tokens)
-        if key not in self._passes:
-            self._passes[key] = self._runtime.logits([*self._prefix, *tokens])
-            if len(self._passes) > 96:
-                self._passes.popitem(last=False)
-        return self._passes[key]
+    @contextmanager
+    def _taking_turn(self, deadline: Deadline) -> Iterator["Runtime"]:
+        self.prepare()
+        with deadline.paused():
+            while self.readiness.state == "preparing":
+                deadline.check()
+                time.sleep(_POLL_SECONDS)
+            if self.readiness.state == "failed":
+                raise BackendError(self.readiness.detail)
+            while not self._turn.acquire(timeout=_POLL_SECONDS):
+                deadline.check()
+        try:
+            yield self._runtime
+        finally:
+            self._turn.release()
 
+    def _load(self) -> None:
+        try:
+            if importlib.util.find_spec("cyllama") is None:
+                raise InputError("This installation has no embedded language model. Set SURGEYE_LLM_URL.")
+            from agent.engines.embedded.runtime import Runtime
 
-def _is_viable(request: Request, plan: str) -> bool:
-    """Whether a plan that starts so could pass the verifier, which saves writing out those that cannot."""
-    reading = request.reading
-    if notation.repeats_itself(plan):
-        return False
-    if plan.startswith(f" {Gives.REFUSAL.value}") or reading.lacking:
-        return True
-    if any(notation.quote(mention.text) in plan for mention in reading.of("missing", "unknown")):
-        return True
-    if misfit(request, plan):
-        return False
-    if reading.of("nearness") and "(" in plan and "near(" not in plan:
-        return False
-    negated = reading.negated if "never(" not in plan else None
-    if negated and re.search(f"(?<!without=){re.escape(notation.quote(negated.text)[:-1])}", plan):
-        return False
-    needed = [notation.quote(mention.text) for mention in reading.to_account_for]
-    if not re.match(r" \w+: (?:phase|step|current_state|recent_context)\(", plan):
-        needed += [notation.quote(mention.text) for mention in reading.mentions if mention.is_now]
-    needed += ["without="] if reading.of("negation") and "never(" not in plan else []
-    return not notation.is_whole(plan) or all(phrase in plan for phrase in needed)
+            setup.fetch(self.name, self._folder, self._report)
+            self._tokenizer = LLTokenizer((self._folder / "tokenizer.json").read_text(encoding="utf-8"))
+            self._examples, self._runtime = self._encode(script.examples()), Runtime(self._folder)
+            self._runtime.hold([self._examples], lambda done: self._report("Reading the worked examples", done))
+            self.readiness = Readiness()
+        except Exception as error:  # Nobody is here to catch it: whoever asks next is told.
+            cause = str(error) if isinstance(error, SurgEyeError) else f"The language model cannot be loaded: {error}"
+            self.readiness = Readiness("failed", cause, 0)
+        self._close_bar()
 
+    def _report(self, step: str, done: float) -> None:
+        if self._bar is None or step != self.readiness.detail:
+            self._close_bar()
+            self._bar = tqdm(
+                desc=f"{step} (once)", total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", disable=None
+            )
+        self._bar.update(100 * done - self._bar.n)
+        self.readiness = Readiness("preparing", step, done)
 
-def _has_short_numbers(text: str) -> bool:
-    """A schema lets digits go on for ever, and a small model sometimes does."""
-    return not re.search(r"\d{6}", text)
+    def _close_bar(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
 
+    def _encode(self, text: str) -> Tokens:
+        return tuple(self._tokenizer.tokenize_str(text))
 
-@cache
-def examples() -> str:
-    return files("agent.engines.embedded").joinpath("examples.txt").read_text(encoding="utf-8").rstrip()
+    def _fits(self, asked: Tokens) -> bool:
+        from agent.engines.embedded.runtime import CAPACITY
 
+        return self._runtime.held + len(asked) + _ROOM_TO_WRITE <= CAPACITY
 
-def _prompt(request: Request) -> str:
-    lines = []
-    for turn in request.history:
-        result = f" = {notation.quote(spoken(turn.value))}" if isinstance(turn.value, str) else ""
-        lines.append(f"{turn.question[:300]}\nA: {notation.render(turn.calls)}{result}")
-    return "\n\nQ: " + "\nFollow-up: ".join([*lines, request.reading.question]) + "\nA:"
+    def _after(self, asked: Tokens, deadline: Deadline, passes: list[float]) -> Score:
+        """Scores what follows the prompt, and notes when each pass ends."""
+
+        def score(wanted: Any) -> Any:
+            found = self._runtime.score([(asked + tokens, n) for tokens, n in wanted], deadline.check)
+            passes.append(time.perf_counter())
+            return found
+
+        return score
+
+    def _make_drafts(self, listed: str) -> Drafts:
+        answers = re.findall(r"(?m)^A:(.*)", "\n".join(prompt.examples()))
+        names = [lead + name for name in re.findall(r"(?:: |, )(\w+)", listed) for lead in ("(", "=", " ")]
+        return Drafts(self._encode(text) for text in [*(f"{answer}\n\n" for answer in answers), *names])

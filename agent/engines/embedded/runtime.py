@@ -1,80 +1,146 @@
-"""Runs the converted model, keeping the attention cache of whatever the last prompt had in common with this one."""
+"""llama.cpp, scoring several continuations of one long prefix. Callers take turns."""
 
-import math
-import mmap
+import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import joblib
 import numpy as np
+from cyllama.llama import llama_cpp
 from numpy.typing import NDArray
-from safetensors import safe_open
-from safetensors.numpy import save_file
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is on by default, and is read at import.
-import onnxruntime
+from agent.engines.embedded.search import Tokens
+from agent.engines.embedded.setup import WEIGHTS, made_once
 
-CAPACITY = 8192
-"""The model's context. The cache's pages cost memory only once they are written."""
+CAPACITY = 6144
+"""Tokens, of the prefix and of all continuations together."""
 
-_CHUNK = 128
+_PAGES = 2
+"""The prefix comes in this many parts at most. Sequence n holds it up to the end of part n."""
+_BRANCHES = range(_PAGES, _PAGES + 6)
+_CHUNK = 64
+_KEPT_PAGES = 32
+
+
+class _Model(llama_cpp.LlamaModel):
+    n_vocab: int  # cyllama's contexts read this, but its models lack it.
 
 
 class Runtime:
-    """One sequence at a time: callers take turns."""
+    def __init__(self, folder: Path) -> None:
+        llama_cpp.disable_logging()
+        llama_cpp.llama_backend_init()
+        loading = llama_cpp.LlamaModelParams()
+        loading.use_mmap = False  # The weights are repacked for the processor, so a mapping would hold them twice.
+        model = _Model(str(folder / WEIGHTS), loading, verbose=False)
+        model.n_vocab = model.get_vocab().n_vocab
+        options = llama_cpp.LlamaContextParams()
+        options.n_ctx, options.n_batch, options.n_ubatch, options.n_seq_max = CAPACITY, _CHUNK, _CHUNK, _BRANCHES.stop
+        options.n_threads = options.n_threads_batch = _threads()
+        options.kv_unified = True  # Sequences share the prefix.
+        options.flash_attn_type = 0  # On a CPU it is slower for short batches.
+        self._context = llama_cpp.LlamaContext(model, options, verbose=False)
+        self._folder = folder
+        self._pages: list[Tokens] = []
+        self._branches: dict[int, Tokens] = dict.fromkeys(_BRANCHES, ())
+        """What follows the prefix in each sequence, the least recently used first."""
 
-    def __init__(self, graph: Path, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.enable_cpu_mem_arena = False
-        # Spinning threads would starve an analysis that shares the cores.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        self._binding = self._session.io_binding()
-        self._binding.bind_output("logits")
-        self._cache: dict[str, NDArray[np.float32]] = {}
-        for past in self._session.get_inputs():
-            if past.name.startswith("past."):
-                self._cache[past.name] = _lazy_zeros((1, past.shape[1], CAPACITY, past.shape[3]))
-                buffer = onnxruntime.OrtValue.ortvalue_from_numpy(self._cache[past.name])
-                self._binding.bind_ortvalue_input(past.name, buffer)
-                self._binding.bind_ortvalue_output(past.name.replace("past", "present"), buffer)
-        self._tokens: list[int] = []
+    @property
+    def held(self) -> int:
+        return sum(map(len, self._pages))
 
-    def cached(self, tokens: Sequence[int]) -> int:
-        """How many of these tokens need no work."""
-        pairs = enumerate(zip(self._tokens, tokens, strict=False))
-        return next((index for index, (old, new) in pairs if old != new), min(len(self._tokens), len(tokens)))
+    def hold(self, pages: Sequence[Tokens], report: Callable[[float], None] = lambda done: None) -> None:
+        """Make these the prefix. Each part is read once on a machine, and then comes from disk."""
+        if list(pages) == self._pages:
+            return
+        del self._pages[_shared(self._pages, pages) :]
+        for sequence in range(len(self._pages), _BRANCHES.stop):
+            self._context.memory_seq_rm(sequence, -1, -1)
+        self._branches = dict.fromkeys(_BRANCHES, ())
+        for page in pages[len(self._pages) :]:
+            self._add(page, report)
 
-    def logits(self, tokens: Sequence[int]) -> NDArray[np.float32]:
-        """Scores for the token after these."""
-        del self._tokens[min(self.cached(tokens), len(tokens) - 1) :]
-        while chunk := tokens[len(self._tokens) : len(self._tokens) + _CHUNK]:
-            length = len(self._tokens) + len(chunk)
-            self._binding.bind_cpu_input("tokens", np.array([chunk], np.int64))
-            self._binding.bind_cpu_input("last_position", np.array([length - 1], np.int32))
-            self._binding.bind_cpu_input("length", np.array(length, np.int32))
-            self._session.run_with_iobinding(self._binding)
-            self._tokens += chunk
-        return self._binding.get_outputs()[0].numpy().ravel().copy()
+    def cached(self, tokens: Tokens) -> int:
+        """How many of the prefix's tokens and these need no work."""
+        return self.held + max(_shared(tokens, known) for known in self._branches.values())
 
-    def save(self, path: Path) -> None:
-        """Store the cache in half precision, so that a later process need not read the prompt again."""
-        arrays = {name: cache[:, :, : len(self._tokens)].astype(np.float16) for name, cache in self._cache.items()}
-        save_file(arrays | {"tokens": np.array(self._tokens)}, path)
+    def score(self, wanted: Sequence[tuple[Tokens, int]], check: Callable[[], None]) -> list[list[NDArray[np.float32]]]:
+        """For each continuation, the logits that follow each of its last n tokens."""
+        rows: list[tuple[int, int, int, bool]] = []
+        busy: list[int] = []
+        for tokens, n in wanted:
+            sequence, kept = self._branch(tokens[:-n], busy)
+            busy.append(sequence)
+            rows += [(t, self.held + i, sequence, i >= len(tokens) - n) for i, t in enumerate(tokens[kept:], kept)]
+        found = iter(self._decode(rows, lambda done: check()))
+        for sequence, (tokens, _) in zip(busy, wanted, strict=True):
+            del self._branches[sequence]
+            self._branches[sequence] = tokens
+        return [[next(found) for _ in range(n)] for _, n in wanted]
 
-    def load(self, path: Path) -> None:
-        self._tokens = _tensor(path, "tokens").tolist()
-        for name, cache in self._cache.items():
-            cache[:, :, : len(self._tokens)] = _tensor(path, name)
+    def _branch(self, tokens: Tokens, busy: list[int]) -> tuple[int, int]:
+        """A sequence that holds as many of these tokens as any does, and how many that is."""
+        source = max(self._branches, key=lambda sequence: _shared(tokens, self._branches[sequence]))
+        kept = _shared(tokens, self._branches[source])
+        # Text that has little in common with this is an earlier question's, and only takes up room.
+        for sequence, known in self._branches.items():
+            if sequence != source and sequence not in busy and len(known) - _shared(tokens, known) > _CHUNK // 2:
+                self._context.memory_seq_rm(sequence, -1, -1)
+                self._branches[sequence] = ()
+        is_extended = source not in busy and len(self._branches[source]) - kept not in range(1, _CHUNK // 2)
+        target = source if is_extended else next(sequence for sequence in self._branches if sequence not in busy)
+        self._context.memory_seq_rm(target, self.held + kept if target == source and kept else -1, -1)
+        if not kept and self._pages:
+            self._context.memory_seq_cp(len(self._pages) - 1, target, -1, -1)
+        elif kept and target != source:
+            self._context.memory_seq_cp(source, target, 0, self.held + kept)
+        self._branches[target] = tokens[:kept]
+        return target, kept
+
+    def _add(self, page: Tokens, report: Callable[[float], None]) -> None:
+        sequence, start, spare = len(self._pages), self.held, _BRANCHES.start
+        name = hashlib.sha256(repr((llama_cpp.__file__, *self._pages, page)).encode()).hexdigest()[:16]
+        with made_once(path := self._folder / f"page{sequence}-{name}.state") as partial:
+            if partial:
+                if sequence:
+                    self._context.memory_seq_cp(sequence - 1, spare, -1, -1)
+                try:
+                    self._decode([(token, start + i, spare, False) for i, token in enumerate(page)], report)
+                    self._context.memory_seq_rm(spare, 0, start)
+                    self._context.save_state_seq_file(str(partial), spare, [])
+                finally:
+                    self._context.memory_seq_rm(spare, -1, -1)
+                stored = sorted(self._folder.glob(f"page{sequence}-*"), key=lambda file: -file.stat().st_mtime)
+                for outdated in stored[_KEPT_PAGES if sequence else 1 :]:
+                    outdated.unlink()
+        self._context.load_state_seq_file(str(path), sequence, CAPACITY)
+        if sequence:
+            self._context.memory_seq_cp(sequence - 1, sequence, -1, -1)
+        self._pages.append(page)
+
+    def _decode(
+        self, rows: Sequence[tuple[int, int, int, bool]], report: Callable[[float], None]
+    ) -> list[NDArray[np.float32]]:
+        """Each row is a token, its position, its sequence, and whether the logits after it are wanted."""
+        found = []
+        for start in range(0, len(rows), _CHUNK):
+            report(start / len(rows))
+            chunk = rows[start : start + _CHUNK]
+            batch = llama_cpp.LlamaBatch(n_tokens=len(chunk), embd=0, n_seq_max=1, verbose=False)
+            for token, position, sequence, is_wanted in chunk:
+                batch.add(token, position, [sequence], is_wanted)
+            self._context.decode(batch)
+            wanted = (self._context.get_logits_ith(index) for index, row in enumerate(chunk) if row[3])
+            found += [np.fromiter(logits, np.float32, len(logits)) for logits in wanted]
+        return found
 
 
-def _tensor(path: Path, name: str) -> NDArray[np.generic]:
-    """Opens the file afresh, since what has been read of it stays in memory until it is closed."""
-    with safe_open(path, framework="numpy") as saved:
-        return saved.get_tensor(name)
+def _shared(a: Sequence[object], b: Sequence[object]) -> int:
+    return next((index for index, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
-def _lazy_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """Unlike numpy's own arrays, this asks for no huge pages, which would make the whole buffer resident at once."""
-    return np.frombuffer(mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY), np.float32).reshape(shape)
+def _threads() -> int:
+    """Two threads on one core only wait for each other."""
+    cores = joblib.cpu_count(only_physical_cores=True)
+    return int(os.environ.get("OMP_NUM_THREADS") or cores)

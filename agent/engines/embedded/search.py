@@ -1,57 +1,114 @@
-"""Decoding under a grammar: the likeliest text first, then the runners-up."""
+"""Finds the likeliest texts that a grammar allows, best first, each with the model's own probability for it.
+
+The probabilities are not renormalised over what the grammar allows. So where the grammar has to steer the model away
+from what it wanted, the text is unlikely, and a rival that it could write freely wins.
+"""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from llguidance import LLMatcher, LLTokenizer
 from numpy.typing import NDArray
 
-Logits = Callable[[Sequence[int]], NDArray[np.float32]]
-"""Scores for the next token, given the tokens written so far."""
+Tokens = tuple[int, ...]
+Score = Callable[[Sequence[tuple[Tokens, int]]], Sequence[Sequence[NDArray[np.float32]]]]
+"""For each text so far, the logits that follow each of its last n tokens. The first of all follow the prompt."""
 
-_BRANCHES = 8
-_MAX_TOKENS = 160
-_MAX_PASSES = 60
+RIVAL = 0.08
+"""A text is followed up while it has this share of the best one's probability."""
 
-
-def completions(
-    tokenizer: LLTokenizer, grammar: str, logits: Logits, viable: Callable[[str], bool] = lambda text: True
-) -> Iterator[list[int]]:
-    """Each is decoded greedily from the likeliest turning that the ones before it did not take.
-
-    `viable` rules out what a grammar cannot. Tokens that the grammar forces cost no pass of their own.
-    """
-    fresh = LLMatcher(tokenizer, grammar, log_level=0)
-    if fresh.is_error():
-        raise ValueError(fresh.get_error())
-    turnings: list[tuple[float, list[int]]] = [(0.0, [])]
-    passes = 0
-    while turnings and passes < _MAX_PASSES:
-        cost, tokens = heapq.heappop(turnings)
-        matcher = fresh.deep_copy()
-        matcher.consume_tokens(tokens)
-        while not matcher.is_accepting() and not matcher.is_error() and len(tokens) < _MAX_TOKENS:
-            if not (step := matcher.compute_ff_tokens()):
-                passes += 1
-                ranked = [(cost + extra, [*tokens, token]) for extra, token in _likeliest(matcher, tokens, logits)]
-                options = [option for option in ranked if viable(tokenizer.decode_str(option[1]))]
-                # Where the model's choice is ruled out, its mistake may lie further back: look at every turning again.
-                blocked = options[:1] != ranked[:1]
-                for option in options if blocked else options[1:]:
-                    heapq.heappush(turnings, option)
-                if blocked or not options:
-                    break
-                cost, step = options[0][0], options[0][1][-1:]
-            matcher.consume_tokens(step)
-            tokens = tokens + step
-        if matcher.is_accepting() and viable(tokenizer.decode_str(tokens)):
-            yield tokens
+_TOGETHER = 0.25
+"""The same, for sharing a pass with it before any text is finished."""
+_WIDTH = 3
+_BRANCHES = 5
+_MAX_TOKENS = 110
+"""Over all passes, which bounds the time."""
 
 
-def _likeliest(matcher: LLMatcher, tokens: Sequence[int], logits: Logits) -> Iterator[tuple[float, int]]:
-    """The allowed tokens, likeliest first, each with its negative log-probability among them."""
-    allowed = np.flatnonzero(np.unpackbits(np.frombuffer(matcher.compute_bitmask(), np.uint8), bitorder="little"))
-    scores = logits(tokens)[allowed] if len(allowed) > 1 else np.zeros(len(allowed))
-    costs = np.logaddexp.reduce(scores) - scores
-    return ((float(costs[index]), int(allowed[index])) for index in np.argsort(costs)[:_BRANCHES])
+class Drafts:
+    """Guesses how a text goes on, from texts like it. The model checks several tokens faster than it writes them."""
+
+    def __init__(self, texts: Iterable[Tokens]) -> None:
+        following: dict[Tokens, Counter[int]] = defaultdict(Counter)
+        for text in texts:
+            for end in range(1, len(text)):
+                for context in {text[max(end - size, 0) : end] for size in (1, 2)}:
+                    following[context][text[end]] += 1
+        best = ((context, *counts.most_common(1)[0], counts.total()) for context, counts in following.items())
+        self._next = {context: token if n > 0.55 * total else None for context, token, n, total in best}
+
+    def after(self, tokens: Tokens) -> Tokens:
+        drafted = tokens
+        while len(drafted) < len(tokens) + 5:
+            if (token := self._next.get(drafted[-2:], self._next.get(drafted[-1:]))) is None:
+                break
+            drafted += (token,)
+        return drafted[len(tokens) :]
+
+
+@dataclass(order=True)
+class _Text:
+    rank: float
+    """Minus its probability."""
+    tokens: Tokens = field(compare=False)
+    before: LLMatcher = field(compare=False)
+    """The grammar's state without the last token."""
+
+
+def likeliest(
+    tokenizer: LLTokenizer,
+    grammar: str,
+    score: Score,
+    *,
+    drafts: Drafts | None = None,
+    accept: Callable[[str], bool] = lambda text: True,
+    rival: float = RIVAL,
+) -> dict[str, float]:
+    """`accept` rules out finished texts that a grammar cannot."""
+    start = LLMatcher(tokenizer, grammar, log_level=0)
+    if start.is_error():
+        raise ValueError(start.get_error())
+    finished: Counter[str] = Counter()
+    waiting, spent = [_Text(-1.0, (), start)], 0
+    while waiting and spent < _MAX_TOKENS:
+        best = max(finished.values(), default=0)
+        floor = max(rival * best, -waiting[0].rank * (0 if best else _TOGETHER if rival < 1 else 1))
+        batch: list[tuple[_Text, LLMatcher, Tokens]] = []
+        while waiting and len(batch) < _WIDTH and -waiting[0].rank >= floor:
+            text = heapq.heappop(waiting)
+            matcher = text.before.deep_copy()
+            matcher.consume_tokens(list(text.tokens[-1:]))
+            if not matcher.is_stopped() and not matcher.is_accepting():
+                draft = drafts.after(text.tokens) if drafts else ()
+                batch.append((text, matcher, draft[: matcher.validate_tokens(list(draft))]))
+            elif matcher.is_accepting() and accept(written := tokenizer.decode_str(list(text.tokens)).strip()):
+                finished[written] -= text.rank
+                floor = max(floor, rival * finished[written])
+        if not batch and waiting and -waiting[0].rank < rival * max(finished.values(), default=0):
+            break
+        scored = score([(text.tokens + draft, len(draft) + 1) for text, _, draft in batch]) if batch else []
+        for (text, matcher, draft), rows in zip(batch, scored, strict=True):
+            spent += len(rows)
+            for longer in _extended(text, matcher, draft, rows):
+                heapq.heappush(waiting, longer)
+    return dict(finished.most_common())
+
+
+def _extended(text: _Text, matcher: LLMatcher, draft: Tokens, rows: Sequence[NDArray[np.float32]]) -> Iterator[_Text]:
+    """Each turning off the draft, and what follows its end."""
+    for logits, drafted in zip(rows, (*draft, None), strict=True):
+        allowed = np.flatnonzero(np.unpackbits(np.frombuffer(matcher.compute_bitmask(), np.uint8), bitorder="little"))
+        weights = np.exp(logits - logits.max())
+        top = allowed[np.argpartition(-weights[allowed], min(_BRANCHES, len(allowed) - 1))[:_BRANCHES]]
+        scale = text.rank / float(weights.sum())
+        options = {int(t): _Text(scale * float(weights[t]), (*text.tokens, int(t)), matcher) for t in top}
+        matcher = matcher.deep_copy()
+        if drafted in options and matcher.consume_token(drafted) and not matcher.is_accepting():
+            text = options.pop(drafted)
+            yield from options.values()
+        else:
+            yield from options.values()
+            return

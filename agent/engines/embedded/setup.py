@@ -1,63 +1,50 @@
-"""The one-off work before the first answer: fetch the model, convert it, and have it read the worked examples."""
+"""The one-off work before the first answer: fetch the model, and convert it."""
 
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from tqdm import tqdm
 
-from agent.engines.embedded.runtime import Runtime
-from perception.errors import BackendError
+from perception.errors import BackendError, InputError
 
-MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_CONVERTED = "smollm2-1.7b-int8-1"  # The last number goes up when the conversion changes.
-_LAYERS = 24
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B@fcdab600285a1a9288ed2b08a38e2499bb9cca79"
+WEIGHTS = "model.gguf"
+
+Report = Callable[[str, float], None]
+"""Takes the step that is under way, and the share of it that is done."""
+
+_CONVERSION = 1  # It goes up when the conversion changes.
+_SMALL_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"]
 
 
-def converted_model(cache: Path) -> Path:
-    """The folder with the graph and the tokenizer."""
-    folder = cache / _CONVERTED
-    with _made_once(folder) as partial:
+def folder_of(cache: Path, model: str) -> Path:
+    """Where the converted model is kept. `model` is REPOSITORY@REVISION on the hub, or a checkpoint's folder."""
+    if not Path(model).is_dir() and "@" not in model:
+        raise InputError(f"SURGEYE_EMBEDDED_MODEL is neither a folder nor REPOSITORY@REVISION: {model!r}.")
+    return cache / f"model-{hashlib.sha256(f'{model} {_CONVERSION}'.encode()).hexdigest()[:16]}"
+
+
+def fetch(model: str, folder: Path, report: Report) -> None:
+    with made_once(folder) as partial:
         if partial:
-            from agent.engines.embedded.convert import convert
-
-            checkpoint = _download()
+            checkpoint = Path(model) if Path(model).is_dir() else _download(model, report)
             partial.mkdir()
-            with tqdm(desc="Converting the language model (once)", total=_LAYERS, unit="layer") as bar:
-                convert(checkpoint, partial, bar.update)
-            shutil.copy(checkpoint / "tokenizer.json", partial)
-    return folder
-
-
-def load_prefix(runtime: Runtime, tokens: Sequence[int], folder: Path) -> None:
-    path = folder / f"prefix-{hashlib.sha256(repr(tokens).encode()).hexdigest()[:16]}.safetensors"
-    with _made_once(path) as partial:
-        if partial:
-            for end in tqdm(range(128, len(tokens) + 128, 128), desc="Reading the worked examples (once)", unit="page"):
-                runtime.logits(tokens[:end])
-            runtime.save(partial)
-            for outdated in folder.glob("prefix-*.safetensors"):
-                outdated.unlink()
-    runtime.load(path)  # Also just after saving, so that every process rounds alike.
-
-
-def _download() -> Path:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import snapshot_download
-
-    try:
-        return Path(snapshot_download(MODEL, allow_patterns=["config.json", "tokenizer.json", "model.safetensors"]))
-    except Exception as error:  # The hub passes on its HTTP client's exceptions.
-        advice = "Check the network, or set SURGEYE_LLM_URL to use a model server."
-        raise BackendError(f"Could not download {MODEL}: {error}. {advice}") from error
+            _convert(checkpoint, partial / WEIGHTS, report)
+            for file in filter(Path.exists, (checkpoint / name for name in _SMALL_FILES)):
+                shutil.copyfile(file, partial / file.name)
 
 
 @contextmanager
-def _made_once(path: Path) -> Iterator[Path | None]:
+def made_once(path: Path) -> Iterator[Path | None]:
     """Gives a place to build `path`, or None if it exists. An interrupted build leaves nothing that looks whole."""
     if path.exists():
         yield None
@@ -72,3 +59,43 @@ def _made_once(path: Path) -> Iterator[Path | None]:
         partial.mkdir()
         yield partial / path.name
         (partial / path.name).rename(path)
+
+
+def _download(model: str, report: Report) -> Path:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import snapshot_download
+
+    class Progress(tqdm):
+        """Passes the hub's count of bytes on, and draws nothing."""
+
+        def __init__(self, *arguments: Any, name: str = "", **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": False})
+
+        def display(self, *arguments: Any, **options: Any) -> bool:
+            if self.unit == "B" and self.total:
+                report("Downloading the language model", min(self.n / self.total, 1))
+            return False
+
+        def close(self) -> None:
+            pass
+
+    repository, _, revision = model.partition("@")
+    report("Downloading the language model", 0)
+    try:
+        wanted = [*_SMALL_FILES, "model*.safetensors"]
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=wanted, tqdm_class=Progress))
+    except Exception as error:  # The hub passes on its HTTP client's exceptions.
+        advice = "Check the network, or set SURGEYE_LLM_URL to use a model server."
+        raise BackendError(f"Could not download {repository}: {error}. {advice}") from error
+
+
+def _convert(checkpoint: Path, target: Path, report: Report) -> None:
+    command = [sys.executable, "-P", Path(__file__).with_name("convert.py"), checkpoint, target]
+    with tempfile.TemporaryFile("w+") as errors:
+        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=errors, text=True) as process:
+            for line in process.stdout or ():
+                report("Converting the language model", float(line))
+        if process.returncode:
+            errors.seek(0)
+            cause = errors.read().strip().rpartition("\n")[2] or f"it ended with status {process.returncode}"
+            raise BackendError(f"Could not convert the language model: {cause}.")

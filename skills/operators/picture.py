@@ -1,0 +1,235 @@
+"""Where things are in the picture, how large, how many, and how close to each other."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from math import ceil, dist
+from statistics import fmean
+
+from perception.evidence import DETECTION, SEGMENTATION, Shape
+from perception.spans import Span, Spans
+from skills import geometry
+from skills.errors import NeverError, UnavailableError, UnknownError
+from skills.lexicon import Term
+from skills.operators.bounds import initial
+from skills.phrasing import names
+from skills.registry import operator
+from skills.scope import Scope
+from skills.types import INSTANT, Count, Names, Percent, Place, Series, Signal
+from skills.view import CaseView
+
+_POSITION_SAMPLES = 24
+_CHUNK_SECONDS = 120
+_ABSENT = "{what.was} {never} {what.state}{scope}"
+_NO_OUTLINE = "It was in view, but the evidence does not say where."
+
+_Piece = tuple[float, float, list[Shape]]
+
+
+@operator("the share of the picture filled by {what}{scope}", example='area(liver, at="5:00")')
+def area(what: Names, scope: Scope) -> Series:
+    """The share of the endoscope's picture that a mask fills."""
+    signal, pieces = _outlines(_masks(scope.view, what), scope)
+    found = [(start, end, 100 * sum(shape.area or 0 for shape in shapes)) for start, end, shapes in pieces]
+    absent = [(start, end, 0.0) for start, end in scope.window.present - signal.possible]
+    return Series((*found, *absent), signal.possible - _spans(pieces) | scope.window.unknown, signal)
+
+
+@operator("the distance of {what} from the left edge{scope}", denies=_ABSENT, example='from_left(hook, at=now) < "50%"')
+def from_left(what: Names, scope: Scope) -> Series:
+    """How far across the picture it is: under 50% is the left half."""
+    return _coordinate(what, scope, lambda x, y: x)
+
+
+@operator("the distance of {what} from the top{scope}", denies=_ABSENT, example="from_top(hook) < from_top(grasper)")
+def from_top(what: Names, scope: Scope) -> Series:
+    """How far down it is."""
+    return _coordinate(what, scope, lambda x, y: y)
+
+
+@operator("the distance of {what} from the centre{scope}", denies=_ABSENT, example="from_centre(hook)")
+def from_centre(what: Names, scope: Scope) -> Series:
+    """How far from the centre it is."""
+    return _coordinate(what, scope, lambda x, y: dist((x, y), (0.5, 0.5)))
+
+
+@operator("{series}{series.on_average}", example="mean(area(liver))")
+def mean(series: Series) -> Percent:
+    """Its average over time. A series stands for its mean wherever a percentage is needed."""
+    known, unknown = sum(end - start for start, end, _ in series.pieces), series.unknown.duration
+    if not known:
+        raise UnknownError
+    total = sum((end - start) * value for start, end, value in series.pieces)
+    low, high = total / (known + unknown), (total + 100 * unknown) / (known + unknown)
+    return Percent(total / known, low, high, shown=(series.source,))
+
+
+@operator("the peak of {series}", example="peak(area(blood))")
+def peak(series: Series) -> Percent:
+    """Its highest value."""
+    if not series.pieces:
+        raise UnknownError
+    start, end, value = max(series.pieces, key=lambda piece: piece[2])
+    shown = series.source.within(Signal.exactly(Spans.of(start, end)))
+    return Percent(value, value, 100 if series.unknown else value, shown=(shown,))
+
+
+@operator("{series} above {level}", example='duration(above(area(blood), "10%"))')
+def above(series: Series, level: Percent) -> Signal:
+    """Wherever it is higher than a level."""
+    present, possible = (Spans(p[:2] for p in series.pieces if p[2] > limit) for limit in (level.high, level.low))
+    return Signal(present, possible | series.unknown, series.source.terms)
+
+
+@operator("the place of {what} in the picture{scope}", denies=_ABSENT, example="position(hook, at=now)")
+def position(what: Names, scope: Scope) -> Place:
+    """Its cell in a three-by-three grid, such as `top_left`. Over time, the commonest one."""
+    terms = _outlined(what)
+    signal = Signal.any(map(scope.signal, terms))
+    initial(signal)
+    shapes = _shapes(scope.view, terms, _spread(signal.present), masks=True)
+    if not shapes:
+        raise UnavailableError(_NO_OUTLINE)
+    places = Counter(geometry.place(geometry.centre(shape)) for shape in shapes)
+    return Place(places.most_common(1)[0][0], shown=(signal,))
+
+
+@operator(
+    "the highest number of {what.counted} in one frame{scope}",
+    example='in_frame(instruments, at="18:48")',
+)
+def in_frame(what: Names, scope: Scope) -> Count:
+    """How many there are in one frame, where two graspers are two. Over time, the most at once."""
+    if wrong := [term.name for term in what.terms if term.task != DETECTION]:
+        raise UnavailableError(f"The evidence has no boxes for {names(wrong)} to count.")
+    sure: list[tuple[float, float, int]] = []
+    possible, shown = [], []
+    for term in what.terms:
+        signal, pieces = _outlines([term], scope, or_flags=len(what.terms) > 1)
+        # A label file without boxes flags each kind of instrument once.
+        sure += [(start, end, len(shapes)) for start, end, shapes in pieces]
+        sure += [(start, end, 1) for start, end in signal.present - _spans(pieces)]
+        possible += [(start, end, 1) for start, end in signal.unknown]
+        shown.append(signal)
+    most, time = _deepest(sure)
+    at_most = tuple(signal.within(Signal.exactly(Spans.of(time, time + INSTANT))) for signal in shown)
+    return Count(most, most, _deepest(sure + possible)[0], shown=at_most)
+
+
+@operator("{a} near {b}", example="seen(near(blood, critical_anatomy), during=phase_at(now))", is_pointwise=True)
+def near(view: CaseView, needed: Spans, a: Names, b: Names) -> Signal:
+    """Wherever two things come within 5% of the picture's size of each other."""
+    first, second = _outlined(a), _outlined(b)
+    together = view.any_of(a, needed) & view.any_of(b, needed)
+    close: list[Span] = []
+    checked: list[Span] = []
+    for chunk in _chunks(together.present & needed):
+        view.check()
+        one, other = (_shapes(view, terms, chunk, masks=True) for terms in (first, second))
+        labels = {shape.label for shape in one}
+        for start, end, shapes in _pieces([*one, *other], chunk):
+            pairs = [(x, y) for x in shapes if x.label in labels for y in shapes if y.label not in labels]
+            checked += [(start, end)] if pairs else []
+            close += [(start, end)] if any(geometry.are_near(x, y) for x, y in pairs) else []
+    if together.present & needed and not checked:
+        raise UnavailableError(_NO_OUTLINE)
+    return Signal(Spans(close), together.possible - (Spans(checked) - Spans(close)), together.terms)
+
+
+def _coordinate(what: Names, scope: Scope, measure: Callable[[float, float], float]) -> Series:
+    signal, pieces = _outlines(_outlined(what), scope)
+    if not signal.possible:
+        raise NeverError
+    found = [
+        (start, end, 100 * fmean(measure(*geometry.centre(shape)) for shape in shapes)) for start, end, shapes in pieces
+    ]
+    return Series(tuple(found), signal.possible - _spans(pieces), signal)
+
+
+def _masks(view: CaseView, what: Names) -> list[Term]:
+    """The same things among the masks, where a hook is not its box."""
+    masks = view.lexicon.labels.get(SEGMENTATION, ())
+    if len(what.terms) > 1 and what.terms[0].task == DETECTION and "instrument" in masks:
+        return [Term("instrument", SEGMENTATION, ("instrument",))]
+    if lacking := [term.name for term in what.terms if not set(term.labels) <= set(masks)]:
+        raise UnavailableError(f"The evidence has no mask for {names(lacking)}.")
+    return [replace(term, task=SEGMENTATION) for term in _certain(what)]
+
+
+def _outlined(what: Names) -> Sequence[Term]:
+    if lacking := [term.name for term in what.terms if term.task not in (DETECTION, SEGMENTATION)]:
+        raise UnavailableError(f"The evidence has no outline for {names(lacking)}.")
+    return _certain(what)
+
+
+def _certain(what: Names) -> Sequence[Term]:
+    if what.maybe:
+        raise UnknownError
+    return what.terms
+
+
+def _outlines(terms: Sequence[Term], scope: Scope, *, or_flags: bool = False) -> tuple[Signal, list[_Piece]]:
+    if scope.blur and scope.blur.duration > 1:
+        raise UnknownError
+    signal = Signal.any(map(scope.signal, terms))
+    pieces = _pieces(_shapes(scope.view, terms, signal.present), signal.present)
+    if signal.present and not pieces and not or_flags:
+        raise UnavailableError(_NO_OUTLINE)
+    return signal, pieces
+
+
+def _shapes(view: CaseView, terms: Sequence[Term], within: Spans, *, masks: bool = False) -> list[Shape]:
+    lanes = (lane for term in terms for lane in view.lanes(term))
+    shapes = [shape for lane in lanes for shape in view.store.shapes(lane, within, masks=masks)]
+    return sorted(shapes, key=lambda shape: (shape.start, -shape.score))
+
+
+def _pieces(shapes: Sequence[Shape], within: Spans) -> list[_Piece]:
+    """Time, cut wherever a shape comes or goes, with the shapes in each piece."""
+    starting = defaultdict(list)
+    for shape in shapes:
+        starting[shape.start].append(shape)
+    times = sorted({time for shape in shapes for time in (shape.start, shape.end)})
+    pieces: list[_Piece] = []
+    current: list[Shape] = []
+    for time, following in pairwise(times):
+        current = [shape for shape in [*current, *starting.get(time, ())] if shape.end > time + INSTANT / 2]
+        pieces += [(start, end, current) for start, end in within.within(time, following) if current]
+    return pieces
+
+
+def _spans(pieces: Sequence[_Piece]) -> Spans:
+    return Spans(piece[:2] for piece in pieces)
+
+
+def _deepest(layers: Sequence[tuple[float, float, int]]) -> tuple[int, float]:
+    """The highest sum of the layers, and when it is first reached."""
+    steps: Counter[float] = Counter()
+    for start, end, height in layers:
+        steps.update({round(start, 5): height})
+        steps.subtract({round(end, 5): height})
+    most, at, depth = 0, 0.0, 0
+    for time in sorted(steps):
+        if (depth := depth + steps[time]) > most:
+            most, at = depth, time
+    return most, at
+
+
+def _spread(present: Spans) -> Spans:
+    """A fixed number of moments, evenly spaced over this time, as decoding every mask would take long."""
+    step = present.duration / _POSITION_SAMPLES
+    moments, offset = [], step / 2
+    for start, end in present:
+        while offset < end - start:
+            moments.append((start + offset, min(start + offset + INSTANT, end)))
+            offset += step
+        offset -= end - start
+    return Spans(moments)
+
+
+def _chunks(spans: Spans) -> Iterator[Spans]:
+    """Masks are large, so they are read a little at a time."""
+    for start in range(int(spans.start), ceil(spans.end), _CHUNK_SECONDS) if spans else ():
+        if chunk := Spans(spans.within(start, start + _CHUNK_SECONDS)):
+            yield chunk
