@@ -20,7 +20,7 @@ def parse_action(lexicon: Lexicon, said: Sequence[str]) -> dict[int, str] | None
             parts[place] = part
             for word in stems:
                 rest.remove(word)
-    return None if rest or not parts else parts
+    return None if rest or not parts else dict(sorted(parts.items()))
 
 
 def action_term(lexicon: Lexicon, parts: dict[int, str]) -> Term:
@@ -43,6 +43,8 @@ def _spellings(lexicon: Lexicon) -> list[tuple[tuple[str, ...], int, str]]:
     known = {(place, part) for triplet in triplets for place, part in enumerate(triplet)}
     known |= {(VERB, verb) for verb in phrases("verbs")}
     known |= {(INSTRUMENT, label) for label in lexicon.labels.get(DETECTION, ()) if (TARGET, label) not in known}
+    if not triplets:  # Enough to tell "retract the gallbladder" from the phase, and to say that there are no actions.
+        known |= {(TARGET, part) for part in ("gallbladder", "liver", "cystic_duct", "cystic_artery")}
     others = phrases("synonyms") | phrases("verbs")
     found = [
         (tuple(map(stem, words(spelling))), place, part)

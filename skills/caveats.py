@@ -23,7 +23,11 @@ def gaps(view: CaseView) -> str:
     """Why some of the time that a query looked at is unknown, or nothing if none is."""
     share, unknown = _covered(view)
     extent = f"only {min(share, 0.99):.0%} of that span is covered" if share > 0.005 else "there is no evidence for it"
-    return f"{extent}, because {_reasons(view, unknown)}" if unknown else ""
+    reasons = [f"{extent}, because {_reasons(view, unknown)}"] if unknown else []
+    if spans := view.without_outline:
+        times = f" ({when(spans)})" if spans.duration >= 1 else ""
+        reasons.append(f"with no boxes or masks{times}, the evidence does not say where it was")
+    return "; ".join(reasons)
 
 
 def caveats(view: CaseView, citations: Sequence[Interval]) -> list[str]:

@@ -21,6 +21,9 @@ _SYMBOLS: dict[type, str] = {
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
 }
 _ON_SIGNALS = {"and": "&", "or": "|", "not": "~"}
+_ASKED = {Series: "mean", Signal: "seen", Label: "seen", Labels: "which"}
+"""What is asked by a query that only names something."""
+_TOO_DEEP = f"A query can be nested {MAX_DEPTH} deep at most."
 _TYPE_NAMES = {int: "a whole number", str: "a text in quotes", Word: "a name", Names: "Label or Labels"}
 
 _Written = tuple[str | None, ast.expr]
@@ -29,8 +32,10 @@ _Written = tuple[str | None, ast.expr]
 def check(text: str, lexicon: Lexicon, meanings: Mapping[str, str] | None = None) -> Node:
     """Raises QueryError or AmbiguousError. `meanings` has the queries that names such as `that` stand for."""
     node = _Checker(lexicon, meanings or {}).parsed(text, 0)
-    if node.type is Series or node.type is Signal or (isinstance(node, Constant) and node.type is Label):
-        node = _through("mean" if node.type is Series else "seen", node)
+    if node.type in _ASKED and (node.type in (Series, Signal) or node.only_names):
+        node = _through(_ASKED[node.type], node)
+    if node.depth > MAX_DEPTH:
+        raise QueryError(_TOO_DEEP)
     if len(str(node)) > MAX_LENGTH:
         raise QueryError(f"Written out, the query has more than {MAX_LENGTH:,} characters.")
     return node
@@ -62,7 +67,7 @@ class _Checker:
 
     def _node(self, tree: ast.expr, depth: int) -> Node:
         if depth > MAX_DEPTH:
-            raise QueryError(f"A query can be nested {MAX_DEPTH} deep at most.")
+            raise QueryError(_TOO_DEEP)
         if tree not in self._typed:  # Each signature of an operator asks again.
             self._typed[tree] = self._infer(tree, depth + 1)
         return self._typed[tree]
@@ -79,7 +84,7 @@ class _Checker:
                 bare = [operator for operator in operators().get(name, ()) if operator.is_bare]
                 return Call(bare[0]) if bare else self._label(name)
             case ast.Attribute(ast.Name(task), name) if task in self._lexicon.labels:
-                return constants.named(self._lexicon, name, task)
+                return self._label(name, task)
             case ast.List(items) | ast.Tuple(items) if items:
                 return self._call("list", [(None, item) for item in items], depth)
             case ast.Call(ast.Name(name), given, keywords) if all(keyword.arg for keyword in keywords):
@@ -94,11 +99,11 @@ class _Checker:
             return Constant(Number, Number.exactly(number), repr(number))
         raise QueryError(f"The language has nothing like Python's {type(tree).__name__} in that form.")
 
-    def _label(self, name: str) -> Node:
+    def _label(self, name: str, task: str | None = None) -> Node:
         if not name.strip() or not name.isprintable() or len(name) > MAX_TEXT:
             raise QueryError(f"A label's name is 1 to {MAX_TEXT} printable characters.")
         try:
-            return constants.named(self._lexicon, name)
+            return constants.named(self._lexicon, name, task)
         except AmbiguousError:
             if name not in self._meanings:
                 raise

@@ -1,16 +1,18 @@
 """The intervals that a result rests on."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
-from perception.evidence import Interval
+from memory_store.timeline import Lane
+from perception.evidence import PHASE, Interval
 from perception.spans import Spans
+from skills.scope import Scope
 from skills.types import INSTANT, Signal
 from skills.view import CaseView
 
 MAX_CITATIONS = 100
 _FOR_EACH_SETTING = 2
+_LANDMARKS = 8
 
 
 def cite(view: CaseView, shown: Sequence[Signal], settings: Sequence[Signal]) -> tuple[list[Interval], int]:
@@ -21,13 +23,40 @@ def cite(view: CaseView, shown: Sequence[Signal], settings: Sequence[Signal]) ->
     return sorted(found[:MAX_CITATIONS], key=lambda interval: interval.start), max(len(found) - MAX_CITATIONS, 0)
 
 
+def landmarks(view: CaseView, shown: Sequence[Signal], scopes: Iterable[Scope]) -> list[Interval]:
+    """Where to look when nothing is present to cite: the episodes around an absence, or the phases in a window."""
+    around = [
+        interval
+        for signal in shown
+        for lane in _lanes(view, signal)
+        for interval in lane.intervals(_touching(lane.present & view.whole, signal.present, INSTANT))
+    ]
+    windows = [*(signal.present for signal in shown), *(scope.window.present for scope in scopes)]
+    window = next((spans for spans in windows if spans and spans != view.whole), Spans())
+    phases = (lane.intervals(_touching(lane.present & view.whole, window)) for lane in view.timeline.lanes(PHASE))
+    found = around or [interval for intervals in phases for interval in intervals]
+    return _in_order(found)[:_LANDMARKS]
+
+
 def _intervals(view: CaseView, signal: Signal) -> list[Interval]:
     def of_each_lane() -> Iterator[Interval]:
-        for lane in (lane for term in signal.terms for lane in view.lanes(term)):
-            within = signal.present
-            if 0 < within.duration < 2 * INSTANT:  # A moment cites the whole episode that it falls in.
-                within = Spans(run for run in lane.present & view.whole if signal.present.within(*run))
+        # A moment cites the whole episode that it falls in.
+        is_moment = 0 < signal.present.duration < 2 * INSTANT
+        for lane in _lanes(view, signal):
+            within = _touching(lane.present & view.whole, signal.present) if is_moment else signal.present
             yield from lane.intervals(within)
 
-    rounded = (replace(found, start=round(found.start, 2), end=round(found.end, 2)) for found in of_each_lane())
-    return sorted(rounded, key=lambda interval: interval.start)
+    return _in_order(of_each_lane())
+
+
+def _lanes(view: CaseView, signal: Signal) -> list[Lane]:
+    return [lane for term in signal.terms for lane in view.lanes(term)]
+
+
+def _touching(episodes: Spans, spans: Spans, margin: float = 0) -> Spans:
+    return Spans((start, end) for start, end in episodes if spans.within(start - margin, end + margin))
+
+
+def _in_order(intervals: Iterable[Interval]) -> list[Interval]:
+    rounded = (Interval(i.task, i.label, round(i.start, 2), round(i.end, 2), i.source) for i in intervals)
+    return sorted(dict.fromkeys(rounded), key=lambda interval: interval.start)

@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from dataclasses import replace
 
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET
 from skills.actions import as_action
@@ -16,6 +17,9 @@ CLOCK = r"[0-9]{1,4}(?::[0-5][0-9]){1,2}(?:\.[0-9]{1,3})?"
 LENGTH = rf"{_DECIMAL} ?(?:h|min|s)(?: ?{_DECIMAL} ?(?:min|s)){{0,2}}"
 PERCENT = rf"{_DECIMAL} ?%"
 _SECONDS = {"h": 3600, "min": 60, "s": 1}
+
+EARLIER = re.compile(r"that|r[0-9]{1,2}")
+"""The names of earlier results: the last answer's, and those of this question's own queries."""
 
 KINDS = {
     "instruments": DETECTION,
@@ -43,14 +47,16 @@ def amount(text: str) -> Constant | None:
 
 def named(lexicon: Lexicon, name: str, task: str | None = None) -> Constant:
     """The label or kind of this name. One that the case lacks is a term without labels, and so unavailable."""
-    if name in KINDS:
+    if name in KINDS and task is None:
         return kind(lexicon, KINDS[name])
     tasks = [task] if task else lexicon.tasks
     if own := next((found for found in tasks if name in lexicon.labels.get(found, ())), None):
         return label(lexicon, Term(name, own, (name,)))
     found = lexicon.match(name, tasks if task else ())
     if not found.is_known or (task and found.terms[0].task != task):
-        return label(lexicon, as_action(lexicon, name) or Term(name))
+        # No label has this name, so only the words as they were written lead back to it.
+        term = as_action(lexicon, name) or Term(name)
+        return replace(label(lexicon, term), text=f"{task}.{name}" if task else _plain(name))
     if found.is_kind:
         return kind(lexicon, found.terms[0].task)
     if found.partial or len(found.terms) > 1:
@@ -84,7 +90,3 @@ def _plain(name: str) -> str:
 def _is_plain(name: str) -> bool:
     is_taken = any(operator.is_bare for operator in operators().get(name, ())) or keyword.iskeyword(name)
     return bool(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)) and not is_taken and not EARLIER.fullmatch(name)
-
-
-EARLIER = re.compile(r"that|r[0-9]{1,2}")
-"""The names of earlier results: the last answer's, and those of this question's own queries."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from perception.errors import InputError
+from skills.types import Label
 
 
 class QueryError(InputError):
@@ -19,6 +20,14 @@ class NeverError(UnavailableError):
 
 class UnknownError(UnavailableError):
     """Gaps in the evidence leave the result open. The renderer says which."""
+
+
+class TooCloseError(UnknownError):
+    """The bounds of the labels in a ranking overlap."""
+
+    def __init__(self, rivals: Label) -> None:
+        super().__init__()
+        self.rivals = rivals
 
 
 class AmbiguousError(Exception):

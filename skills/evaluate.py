@@ -27,7 +27,7 @@ class Evaluation:
 
     def run(self) -> Any:
         """Raises UnavailableError."""
-        self.view.used, self.view.served = {}, "memory"
+        self.view.used, self.view.without_outline, self.view.served = {}, Spans(), "memory"
         if missing := list(dict.fromkeys(term for node in self.query.walk() for term in _unknown_terms(node))):
             raise UnavailableError(self.view.lexicon.lacking(missing))
         return self._value(self.query, self.view.whole)
@@ -72,7 +72,8 @@ def _elsewhere(view: CaseView, node: Node) -> Any:
 
 
 def _apply(operator: Operator, values: dict[str, list[Any]], context: dict[str, Any]) -> Any:
-    positional, keywords = [], {}
+    positional: list[Any] = []
+    keywords: dict[str, Any] = {}
     for name, parameter in _signature(operator.function).parameters.items():
         given = [context[name]] if name in context else values[name]
         if parameter.kind is parameter.KEYWORD_ONLY:

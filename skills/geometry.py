@@ -10,7 +10,6 @@ from perception import masks
 from perception.evidence import Shape
 
 NEAR = 0.05
-NEAR_MEANS = f"near is within {NEAR:.0%} of the picture's size"
 
 _GRID = 200
 _PLACES = (("top_left", "top", "top_right"), ("left", "centre", "right"), ("bottom_left", "bottom", "bottom_right"))

@@ -1,18 +1,30 @@
-"""The parts of a query in words. A phrase's attributes are what an operator's templates can ask of an argument."""
+"""The parts of a query in words, from its operators' templates.
+
+In a template, an argument such as `{what}` is a Phrase, and `{what.during}` is one of its forms. `{scope}` is the
+call's `during`, `after`, `before` and `at`, `{s}` is the plural's ending if the result has several labels, and
+`{over_time:average }` gives its text unless the call is about one moment.
+"""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, reduce
+from operator import or_
 from typing import Any
 
-from perception.evidence import DETECTION, PHASE, SEGMENTATION, TRIPLET
+from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET
 from perception.spans import clock
-from skills.lexicon import STEP, Term
-from skills.phrasing import counted, length, listed, number, ordinal, spoken
+from skills.clauses import IN_VIEW, UNDER_WAY, Clause
+from skills.figures import Aside, extent, shown, title
+from skills.lexicon import STEP, noun
+from skills.phrasing import listed, ordinal, quoted, spoken
 from skills.registry import SCOPE
 from skills.tree import Call, Constant, Node
-from skills.types import Duration, Label, Labels, Moment, Names, Percent, Place, Quantity, Signal, Word
+from skills.types import Label, Labels, Moment, Names, Quantity, Series, Signal, Truth, Word
 
-_POINTWISE = ("&", "|", "~", "near", "above", "at_least")
+_STATES = dict.fromkeys([noun(DETECTION), noun(SEGMENTATION), ""], IN_VIEW)
+_STATES |= dict.fromkeys(map(noun, (PHASE, STEP, EVENT, TRIPLET)), UNDER_WAY)
+_NOUNS = {"phase_at": PHASE, "tool_of": "instrument", "verb_of": "verb", "target_of": "target"}
+_NOUNS |= {"action": "action", "actions_of": "action"}
+"""What the labels are called that these operators give. Any other gives labels like those that it is given."""
 
 
 class Wording:
@@ -21,116 +33,157 @@ class Wording:
     def __init__(
         self, values: Mapping[Node, Any] | None = None, *, until: float | None = None, is_still: bool = False
     ) -> None:
-        self.values, self._until, self._is_still = values or {}, until, is_still
+        self.values, self._until, self.is_still = {} if values is None else values, until, is_still
+        # A template may ask for several forms of an argument, at every level of a query.
+        self.name, self.clause = cache(self._name), cache(self._clause)
 
     def fill(self, template: str, call: Call, **extra: object) -> str:
-        parts = {p.name: Phrase(self, call.arguments.get(p.name, ())) for p in call.operator.parameters}
-        never = "not" if "at" in call.arguments or self._is_still else "never"
-        return template.format(**parts, scope=self._scope(call), never=never, **extra)
+        at_moment = self._is_at_moment(call)
+        parts = {p.name: Phrase(self, call.arguments.get(p.name, ()), at_moment) for p in call.operator.parameters}
+        known = {"scope": self._scope(call), "s": "s" * self.is_several(call), "over_time": _OverTime(at_moment)}
+        return template.format_map(parts | known | {"when": Aside("")} | extra)
 
-    def name(self, node: Node) -> str:
+    def claim(self, node: Node, holds: bool = True) -> str:
+        """The statement that a truth holds, or that it does not."""
+        assert isinstance(node, Call)
+        match node.operator.name, node.children:
+            case "not", [inner]:
+                return self.claim(inner, not holds)
+            case "and" | "or" as word, [a, b]:
+                lead, link = ("both", "and") if (word == "and") == holds else ("either", "or")
+                return f"{lead} {self.claim(a, holds)} {link} {self.claim(b, holds)}"
+        return self.fill(node.operator.claim(holds), node)
+
+    def with_value(self, node: Node) -> str:
+        value = self.values.get(node)
+        if node.only_names or not isinstance(value, Quantity | Names):
+            return self.name(node)
+        figure = (
+            extent(value) if isinstance(value, Quantity) else shown(value) or ("unknown" if value.maybe else "none")
+        )
+        return figure if isinstance(node, Call) and node.operator.is_bare else f"{self.name(node)} ({figure})"
+
+    def is_several(self, node: Node) -> bool:
+        value = self.values.get(node)
+        return node.type is Labels or (isinstance(value, Names) and len(value.terms) > 1)
+
+    def _name(self, node: Node) -> str:
         """What the node stands for, without its value."""
         if isinstance(node, Call):
-            return self.fill(node.operator.reads, node)
-        if node.type is Labels:
-            return f"some {node.value.noun}"
-        if node.type is Label:
-            return _title(node.value.terms[0])
+            return f"whether {self.claim(node)}" if node.type is Truth else self.fill(node.operator.reads, node)
+        if isinstance(node.value, Names):
+            return f"the {node.value.noun}s" if node.type is Labels else title(node.value.terms[0])
         if node.type is Word:
             return spoken(node.value)
         return shown(node.value) if isinstance(node.value, Quantity) else str(node.value)
 
-    def quoted(self, node: Node) -> str:
-        """The same, with its value."""
-        value = self.values.get(node)
-        if isinstance(node, Constant) or not isinstance(value, Quantity | Names):
-            return self.name(node)
-        if node.operator.name in ("list", "others", "action"):  # Their names say what they hold.
-            return self.name(node)
-        return shown(value) if node.operator.is_bare else f"{self.name(node)} ({shown(value) or 'none'})"
+    def _clause(self, node: Node) -> Clause:
+        """A signal, or labels that stand for one."""
+        match (node.operator.name, node.children) if isinstance(node, Call) else None:
+            case "&", [a, b]:
+                return self.clause(a) & self.clause(b)
+            case "|" | "list", options:
+                return reduce(or_, map(self.clause, options))
+            case "~", [a]:
+                return ~self.clause(a)
+            case "near", [a, b]:
+                return self.clause(a).having(f"near {self.clause(b).name}")
+            case "above", [series, level]:
+                return Clause(self.name(series), f"above {self.with_value(level)}")
+            case "at_least", _:
+                return Clause(self.name(node), "present together", is_plural=True)
+            case "between", [a, b]:
+                return Clause.of_period(
+                    self.name(node), setting=f"between {self.with_value(a)} and {self.with_value(b)}"
+                )
+            case "video", _:
+                return Clause.of_period(self.name(node), "runs for")
+        if node.type is Signal:
+            return Clause.of_period(self.name(node))
+        called = _noun(node)
+        state, is_time = _STATES.get(called, "present"), called in (PHASE, STEP)
+        if node.type is Labels:
+            return Clause.of_any(called + Phrase(self, [node]).among, state, is_time=is_time)
+        return Clause.of_period(self.with_value(node), "took") if is_time else Clause.of(self.with_value(node), state)
 
     def _scope(self, call: Call) -> str:
         given = {name: call.arguments[name][0] for name in SCOPE if name in call.arguments}
-        words = [
-            f" {name} {self.quoted(node)}" for name, node in given.items() if not (name == "at" and self._is_still)
-        ]
-        if self._until is not None and call.type is not Signal and not given.keys() & {"at", "before"}:
-            words.append(f" up to {clock(self._until)}")
-        return "".join(words).replace(" at now", " now").replace(" during some ", " during any ")
+        words = [self.clause(given["during"]).during] if "during" in given else []
+        words += [f"{name} {self.with_value(given[name])}" for name in ("after", "before") if name in given]
+        text = f" {' and '.join(words)}" if words else ""
+        if "at" in given:
+            return text + Phrase(self, [given["at"]]).at
+        # A time that was found, and a signal, which is cut where it is measured, need no reminder of "now".
+        is_found = call.type is Moment and call in self.values
+        return text if self._until is None or call.type is Signal or is_found else f"{text} up to {clock(self._until)}"
+
+    def _is_at_moment(self, call: Call) -> bool:
+        series = (child for child in call.children if isinstance(child, Call) and child.type is Series)
+        return self.is_still or "at" in call.arguments or any(map(self._is_at_moment, series))
 
 
 class Phrase:
-    """An argument. One that was left out is the whole recording."""
+    """An argument of a call, in the forms that templates ask for. A signal that was left out is the recording."""
 
-    def __init__(self, wording: Wording, nodes: Sequence[Node]) -> None:
-        self._wording, self._nodes = wording, nodes
-        self._node = nodes[0] if len(nodes) == 1 else None
-        self._operator = self._node.operator.name if isinstance(self._node, Call) else None
+    def __init__(self, wording: Wording, nodes: Sequence[Node], at_moment: bool = False) -> None:
+        self._wording, self._nodes, self._at_moment = wording, nodes, at_moment
+        self._operator = nodes[0].operator.name if nodes and isinstance(nodes[0], Call) else None
 
     def __str__(self) -> str:
-        names = [self._wording.quoted(node) for node in self._nodes]
-        return " ".join(names) if self._nodes and self._nodes[0].type is Word else listed(names) or "the recording"
+        if not self._nodes or self._nodes[0].type is Signal:
+            return self.clause.name
+        return listed([self._wording.with_value(node) for node in self._nodes])
 
-    # A signal as the subject of a sentence: "{what.was} never {what.state}".
-
-    @property
-    def was(self) -> str:
-        subject, is_plural = self._subject
-        return f"{subject} {'were' if is_plural else 'was'}"
+    # Signals.
 
     @property
-    def state(self) -> str:
-        match self._operator, self._parts:
-            case "~", [inner]:
-                return "out of view" if inner._is_visible else "absent"
-            case "&", [a, b] if a._is_visible and b._is_visible:
-                return "in view together"
-            case "&", [a, b]:
-                return f"{a.state} {b.beside}"
-            case "near" | "above", [_, b]:
-                return f"{self._operator} {b}"
-        return "in view" if self._is_visible else "under way"
+    def clause(self) -> Clause:
+        return self._wording.clause(self._nodes[0]) if self._nodes else Clause.of_period("the recording")
+
+    def __getattr__(self, form: str) -> str:
+        """The clause's forms: `was`, `state`, `during`, `took`, `time`, `start` and `end`."""
+        return str(getattr(self.clause, form))
 
     @property
-    def beside(self) -> str:
-        if self._operator == "~":
-            return f"without {self._parts[0]}".replace("without some ", "without any ")
-        return f"{'during' if self.is_period else 'with'} {f'({self})' if self._operator == '|' else self}"
+    def never(self) -> str:
+        return self.clause.denial(at_moment=self._at_moment)
 
     @property
-    def is_period(self) -> bool:
-        """Whether it starts, lasts and ends, as a phase does, rather than being in view."""
-        if self._node is not None and self._node.type is Signal:
-            return self._operator not in _POINTWISE
-        return self._node is not None and self._node.type is Label and self._tasks <= {PHASE, STEP}
+    def outside(self) -> str:
+        return (~self.clause).during
 
     @property
-    def took(self) -> str:
-        return "lasted" if self._node and self._node.type is Signal else "took"
+    def whole(self) -> str:
+        return self.clause.whole if self._nodes else "the time"
 
     @property
-    def time(self) -> str:
-        return "the time" if not self._nodes else str(self) if self.is_period else f"the time of {self}"
+    def episode(self) -> str:
+        return self._episodes("")
+
+    @property
+    def episodes(self) -> str:
+        return self._episodes("s")
+
+    def _episodes(self, s: str) -> str:
+        if self._operator == "gaps":
+            return f"break{s} {str(self).removeprefix('the time ')}"
+        return f"episode{s} of {self}" if self.clause.names else f"episode{s} in which {self.clause}"
 
     # Labels.
 
     @property
     def noun(self) -> str:
-        values = (
-            self._wording.values.get(node, getattr(node, "value", None)) for n in self._nodes for node in n.walk()
-        )
-        return next((value.noun for value in values if isinstance(value, Names)), "phase")
+        return _noun(*self._nodes)
 
     @property
     def among(self) -> str:
-        if isinstance(self._node, Constant):
-            return ""
-        return (
-            f" other than {listed([*map(str, self._parts)])}" if self._operator == "others" else f" among {self.each}"
-        )
+        """What narrows the noun, unless the labels are all of their kind."""
+        if self._operator == "others":
+            return str(self).removeprefix(f"the {self.noun}s")
+        return f" among {self}" if self._operator else ""
 
     @property
-    def listed(self) -> str:
+    def plural(self) -> str:
         return f"{self.noun}s{self.among}"
 
     @property
@@ -138,24 +191,24 @@ class Phrase:
         return f"no {self.noun}{self.among}"
 
     @property
-    def each(self) -> str:
-        if self._operator == "list":
-            return listed([*map(str, self._parts)])
-        return f"the {self.listed}" if isinstance(self._node, Constant) or self._operator == "others" else str(self)
-
-    @property
-    def either(self) -> str:
-        return listed([self._wording.quoted(node) for node in self._nodes], "or")
+    def be(self) -> str:
+        return "were" if self._wording.is_several(self._nodes[0]) or self.clause.is_plural else "was"
 
     @property
     def counted(self) -> str:
-        return self.listed if self._node and self._node.type is Labels else f"things that are {self}"
+        return self.plural if self._nodes[0].type is Labels else f"instances of {self}"
+
+    # The parts of an action.
+
+    @property
+    def joined(self) -> str:
+        return " ".join(map(self._wording.name, self._nodes))
 
     @property
     def involved(self) -> str:
-        return f" with \u201c{self}\u201d" if self._nodes else ""
+        return f" involving {listed([quoted(self._wording.name(node)) for node in self._nodes])}" if self._nodes else ""
 
-    # Numbers.
+    # Numbers, moments and series.
 
     @property
     def ordinal(self) -> str:
@@ -163,7 +216,8 @@ class Phrase:
 
     @property
     def place(self) -> str:
-        return f", in {self.ordinal} place," if self._nodes and str(self) != "1" else ""
+        """What goes before a superlative: the "second" of "second longest"."""
+        return f"{self.ordinal} " if self._nodes and str(self) != "1" else ""
 
     @property
     def more(self) -> str:
@@ -174,64 +228,29 @@ class Phrase:
         return "earlier than" if self._nodes[0].type is Moment else "less than"
 
     @property
-    def on_average(self) -> str:
-        return "" if isinstance(self._node, Call) and "at" in self._node.arguments else " on average"
-
-    @cached_property
-    def _parts(self) -> list["Phrase"]:
-        return [Phrase(self._wording, [node]) for node in self._node.children] if isinstance(self._node, Call) else []
+    def at(self) -> str:
+        return "" if self._wording.is_still else f" at {self}"
 
     @property
-    def _tasks(self) -> set[str]:
-        value = self._wording.values.get(self._node, getattr(self._node, "value", None))  # type: ignore[arg-type]
-        if isinstance(value, Names | Signal):
-            return {term.task for term in value.terms}
-        return {TRIPLET} if self._operator == "action" else {task for part in self._parts for task in part._tasks}
-
-    @property
-    def _is_visible(self) -> bool:
-        return self._operator != "~" and not self.is_period and self._tasks <= {DETECTION, SEGMENTATION, ""}
-
-    @property
-    def _subject(self) -> tuple[str, bool]:
-        match self._operator, self._parts:
-            case "~", [inner]:
-                subject, is_plural = inner._subject if inner._operator not in ("&", "~") else (f"({inner})", False)
-                return subject.replace("some ", "every ", 1).replace(" or ", " and "), is_plural or " or " in subject
-            case "&", [a, b] if a._is_visible and b._is_visible:
-                return f"{f'({a})' if a._operator == '|' else a} and {b.beside.removeprefix('with ')}", True
-            case "&" | "near" | "above", [a, _]:
-                return a._subject
-        return str(self), self._operator in ("gaps", "at_least") or str(self).endswith(("ors", "eps"))
+    def bare(self) -> str:
+        return str(self).removeprefix("the ")
 
 
-class Shown(str):
-    """A result in words."""
+class _OverTime:
+    def __init__(self, at_moment: bool) -> None:
+        self._at_moment = at_moment
 
-    @property
-    def episodes(self) -> str:
-        return counted(int(self), "episode")
-
-
-def shown(value: Quantity | Names | Place, figure: float | None = None) -> Shown:
-    """A value, or another figure in its unit."""
-    if isinstance(value, Place):
-        return Shown(spoken(value.value))
-    if isinstance(value, Names):
-        times = [f" ({clock(time)})" for time in value.starts] or [""] * len(value.terms)
-        return Shown(listed([spoken(term.name) + time for term, time in zip(value.terms, times, strict=True)]))
-    figure = value.value if figure is None else figure
-    if isinstance(value, Moment | Duration):
-        return Shown("minus " * (figure < -0.5) + (clock if isinstance(value, Moment) else length)(abs(figure)))
-    return Shown(f"{round(figure, 1):g}%" if isinstance(value, Percent) else str(number(figure)))
+    def __format__(self, text: str) -> str:
+        return "" if self._at_moment else text
 
 
-def _title(term: Term) -> str:
-    name = spoken(term.name)
-    if term.task == TRIPLET:
-        return f"the action \u201c{name}\u201d"
-    if term.task == PHASE:
-        return name
-    # "The clipping event" must not be taken for the phase of nearly that name.
-    is_plain = term.task in (DETECTION, SEGMENTATION, "") or name.endswith(term.task)
-    return f"the {name}" if is_plain else f"the {name} {spoken(term.task)}"
+def _noun(*nodes: Node) -> str:
+    """What one of these labels is called."""
+    found = set()
+    for node in nodes:
+        if isinstance(node, Constant):
+            found.add(node.value.noun)
+        else:
+            own = (child for p in node.operator.parameters for child in node.arguments.get(p.name, ()))
+            found.add(_NOUNS.get(node.operator.name) or _noun(*(c for c in own if c.type in (Label, Labels))))
+    return found.pop() if len(found) == 1 else "label"

@@ -37,6 +37,10 @@ def spoken(label: str) -> str:
     return f"{title(instrument)}: {' '.join(rest) or 'idle'}"
 
 
+def quoted(text: str) -> str:
+    return f"\u201c{text}\u201d"
+
+
 def listed(items: Sequence[str], last: str = "and", limit: int = _LISTED_NAMES) -> str:
     if len(items) > limit:
         items = [*items[:limit], f"{len(items) - limit} more"]
@@ -57,7 +61,8 @@ def ordinal(n: int) -> str:
     """Negative numbers count from the end."""
     if n < 0:
         return "last" if n == -1 else f"{ordinal(-n)} to last"
-    return _ORDINALS[n - 1] if n <= len(_ORDINALS) else f"number {n}"
+    suffix = "th" if n % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(n % 10, "th")
+    return _ORDINALS[n - 1] if n <= len(_ORDINALS) else f"{n}{suffix}"
 
 
 def sentence(text: str) -> str:

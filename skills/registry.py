@@ -69,6 +69,11 @@ class Operator:
         names = () if self.scope is None else [name for name in SCOPE if name != "at" or self.scope is not Period]
         return (*self.parameters, *(SCOPE[name][0] for name in names))
 
+    def claim(self, holds: bool) -> str:
+        """For a truth, the template that states it, or its opposite."""
+        says = self.says or self.reads.removeprefix("whether ")
+        return says if holds else self.denies or f"it is not true that {says}"
+
 
 _REGISTERED: dict[str, list[Operator]] = defaultdict(list)
 
@@ -86,9 +91,9 @@ def operator(
 ) -> Callable[[Function], Function]:
     """Add a function to the language. Its docstring describes it and its arguments to people and to models.
 
-    `reads` names what it gives, such as "the time with {what}{scope}". `says` and `denies` are whole statements of a
-    result and of its absence, where "{reads} was {value}" will not do. A bare operator is written without brackets. A
-    pointwise one needs its arguments only at the times for which it is itself needed.
+    `reads` names what it gives, such as "the jitter of {what}{scope}" (see `phrases`). `says` and `denies` are whole
+    statements of a result and of its absence, where "{reads} was {value}" will not do. A bare operator is written
+    without brackets. A pointwise one needs its arguments only at the times for which it is itself needed.
     """
 
     def register(function: Function) -> Function:

@@ -1,20 +1,25 @@
 """The one renderer. It decides whether a value can be stated, and words it from the query."""
 
 from dataclasses import replace
+from math import isinf
 from statistics import median
 from typing import Any
 
 from perception.evidence import EVENT
+from perception.spans import clock
 from skills.caveats import caveats, gaps
-from skills.citations import cite
-from skills.errors import NeverError, UnavailableError, UnknownError
+from skills.citations import cite, landmarks
+from skills.errors import NeverError, TooCloseError, UnavailableError, UnknownError
 from skills.evaluate import Evaluation
+from skills.figures import Aside, entry, extent, shown, title, with_figures
 from skills.outcome import Outcome
-from skills.phrases import Phrase, Wording, shown
-from skills.phrasing import counted, length, listed, names, number, sentence, spoken, when
+from skills.phrases import Wording
+from skills.phrasing import counted, listed, number, sentence, when
+from skills.registry import SCOPE
 from skills.tree import Call, Node
-from skills.types import INSTANT, Label, Labels, Measured, Moment, Names, Overview, Place, Quantity, Standing, Truth
+from skills.types import Label, Labels, Measured, Moment, Names, Overview, Place, Quantity, Signal, Standing, Truth
 
+_MAX_NAMES = 200
 _CONNECTIVES = ("not", "and", "or")
 _SIGHTINGS = ("start", "end")
 """A first or last sighting is a fact, however much around it is unknown."""
@@ -41,6 +46,10 @@ class _Renderer:
     def outcome(self) -> Outcome:
         try:
             value = self._evaluation.run()
+        except TooCloseError as error:
+            return self._unknown(
+                f" It is too close to call between {with_figures(error.rivals.figures, error.rivals)}."
+            )
         except UnknownError:
             return self._unknown()
         except NeverError:
@@ -67,37 +76,38 @@ class _Renderer:
         raise TypeError(f"{self._query} gave a {type(value).__name__}, which is not its declared type.")
 
     def _quantity(self, value: Quantity) -> Outcome:
-        bounds = number(value.low), number(value.high)
-        low, high = shown(value, value.low), shown(value, value.high)
+        bounds = None if isinf(value.high) else (number(value.low), number(value.high))
+        span = f"from {extent(value)}" if bounds else extent(value)
         is_sighting = isinstance(self._query, Call) and self._query.operator.name in _SIGHTINGS
         so_far = self._view.served == "partial" and 0 < value.value == value.low
         if not (value.is_tight or is_sighting or so_far):
-            return self._cited(replace(self._unknown(f" It is from {low} to {high}."), bounds=bounds), value)
+            return self._cited(replace(self._unknown(f" It could be {span}."), bounds=bounds), value)
         text = sentence(self._statement(self._query, value))
-        if low != high:
-            text += f" With the gaps in the evidence, it is from {low} to {high}."
+        if extent(value) != shown(value):
+            text += f" Given the gaps in the evidence, it could be {span}."
         return self._cited(Outcome(text, value=number(value.value), unit=value.unit, bounds=bounds), value)
 
     def _names(self, value: Names) -> Outcome:
         found = [term.name for term in value.terms]
         text = self._statement(self._query, value)
-        if isinstance(value, Label) and len(value.figures) > 1:
-            figures = [f"{spoken(name)} ({shown(figure)})" for name, figure in value.figures.items()]
-            text += f". In that order come {listed(figures)}"
+        if isinstance(value, Label) and value.figures:
+            text += _ranks(value)
         if value.maybe:
-            text += f". The evidence leaves {names(term.name for term in value.maybe)} open"
-        return Outcome(sentence(text), value=found[0] if isinstance(value, Label) and len(found) == 1 else found)
+            doubtful = listed([entry(term.name, value) for term in value.maybe], "or")
+            text += f". Gaps in the evidence leave open whether {doubtful} should be added"
+        if len(found) > _MAX_NAMES:
+            text += f". The value has only the first {_MAX_NAMES}"
+        is_single = isinstance(value, Label) and len(found) == 1
+        return Outcome(sentence(text), value=found[0] if is_single else found[:_MAX_NAMES])
 
     def _overview(self, value: Overview) -> Outcome:
         assert isinstance(self._query, Call)
-        lines = [f"{sentence(self._words.name(self._query))[:-1]}:"]
-        if self._query.operator.name == "summary":
-            covered = length(self._evaluation.scopes[self._query].window.present.duration)
-            lines.append(f"It {'covers' if self._view.is_cut or self._query.arguments else 'runs for'} {covered}.")
+        template = self._query.operator.says or self._query.operator.reads
+        lines = [sentence(self._words.fill(template, self._query, value=extent(value.length)))]
         for part in value.parts:
             lines.append(sentence(f"{part.noun}{'s' * (len(part.terms) != 1)}: {_inventory(part) or 'none'}"))
         if value.missing:
-            lines.append(f"There is no evidence there on {listed([f'{noun}s' for noun in value.missing])}.")
+            lines.append(f"Gaps in the evidence leave {listed([f'the {noun}s' for noun in value.missing])} open.")
         return Outcome(" ".join(lines), value=list(dict.fromkeys(t.name for part in value.parts for t in part.terms)))
 
     def _standing(self, value: Standing) -> Outcome:
@@ -123,27 +133,58 @@ class _Renderer:
         if not isinstance(node, Call):
             return shown(value)
         operator = node.operator
-        times = f" ({when(value.shown[0].present)})" if _has_times(value) else ""
+        was = "were" if self._words.is_several(node) else "was"
         if isinstance(value, Truth):
-            says = operator.says or operator.reads.removeprefix("whether ")
-            template = says if value.value else operator.denies or f"it is not so that {says}"
-            return self._words.fill(template, node, when=times)
-        is_nothing = not value.terms if isinstance(value, Names) else isinstance(value, Quantity) and value.high == 0
-        if is_nothing and operator.denies and operator.returns is not Moment and operator.name != "percent":
-            return self._words.fill(operator.denies, node)
-        template = operator.says or f"{operator.reads} was {{value}}"
-        if operator.says_of_period and value.is_tight and Phrase(self._words, node.children[:1]).is_period:
+            template = operator.claim(bool(value.value))
+        elif operator.denies and _is_nothing(value):
+            template = operator.denies
+        elif operator.says_of_period and self._is_of_period(node, value):
             template = operator.says_of_period
-        return self._words.fill(template, node, value=shown(value) or "none", when=times)
+        else:
+            template = operator.says or f"{operator.reads} {was} {{value}}"
+        absent = [title(term) for signal in value.shown if not signal.possible for term in signal.terms]
+        return self._words.fill(
+            value.says or template,
+            node,
+            value="" if isinstance(value, Truth) else shown(value) or "none",
+            when=Aside(self._times(value)),
+            absent=listed(absent, "or"),
+        )
+
+    def _is_of_period(self, call: Call, value: Any) -> bool:
+        """A phase "started" only where it really did, and not where a gap or a window first shows it."""
+        is_windowed = isinstance(value, Moment) and bool(call.arguments.keys() & SCOPE.keys())
+        is_tight = not isinstance(value, Quantity) or value.is_tight
+        return bool(self._words.clause(call.children[0]).took) and is_tight and not is_windowed
+
+    def _times(self, value: Measured) -> str:
+        """When it was so, unless that is a single moment or the whole recording."""
+        present = value.shown[0].present if len(value.shown) == 1 else None
+        return when(present) if present and present.duration >= 1 and present != self._view.whole else ""
 
     def _never(self) -> Outcome:
+        """Something that the query needs is confirmed not to exist, which may itself be the answer."""
         call = self._evaluation.stopped_at
         assert call is not None
-        template = call.operator.denies or f"the evidence never shows what is needed for {call.operator.reads}"
-        text = sentence(self._words.fill(template, call, when=""))
-        if call is self._query and call.type is Moment:
-            return self._cited(Outcome(text, value=False), Measured())
-        return Outcome(text if call is self._query else f"{text} So I cannot tell {self._asked()}.", "unavailable")
+        lacking = self._empty_scope(call) or self._lacking(call)
+        if call is self._query and call.type in (Moment, Label):
+            return self._cited(Outcome(sentence(lacking), value=False if call.type is Moment else []), Measured())
+        return Outcome(sentence(f"{lacking}, so I cannot tell {self._asked()}"), "unavailable")
+
+    def _lacking(self, call: Call) -> str:
+        needed = [p.name for p in call.operator.parameters if p.type in (Signal, Names) and p.name in call.arguments]
+        fallback = f"{{{needed[-1]}.never}}{{scope}}" if needed else "there is nothing to measure"
+        return self._words.fill(call.operator.denies or fallback, call)
+
+    def _empty_scope(self, call: Node) -> str:
+        """Why a call had no time to look at, or nothing if it had."""
+        scope = self._evaluation.scopes.get(call)
+        if not isinstance(call, Call) or scope is None or scope.window.possible:
+            return ""
+        if call.arguments.keys() & SCOPE.keys() == {"during"}:
+            until = f" up to {clock(self._view.now)}" * self._view.is_cut
+            return self._words.clause(call.arguments["during"][0]).denial(at_moment=False) + until
+        return self._words.fill("the recording has no time{scope}", call)
 
     def _unknown(self, more: str = "") -> Outcome:
         reason = gaps(self._view) or "the evidence does not decide it"
@@ -153,22 +194,32 @@ class _Renderer:
         return self._words.name(self._query)
 
     def _cited(self, outcome: Outcome, value: Measured) -> Outcome:
-        settings = [scope.window for scope in self._evaluation.scopes.values()]
-        citations, left_out = cite(self._view, value.shown, settings)
-        notes = [
-            sentence(f"there was no time of {self._words.name(call.arguments['during'][0])} to look at")
-            for call, scope in self._evaluation.scopes.items()
-            if isinstance(call, Call) and "during" in call.arguments and not scope.window.possible
-        ]
+        scopes = self._evaluation.scopes
+        citations, left_out = cite(self._view, value.shown, [scope.window for scope in scopes.values()])
+        notes = [sentence(why) for why in map(self._empty_scope, scopes) if why and sentence(why) != outcome.text]
         notes += caveats(self._view, citations) if outcome.status == "answered" else []
-        notes += [f"Another {counted(left_out, 'citation')} {'are' if left_out > 1 else 'is'} left out."] * (
-            left_out > 0
-        )
-        return replace(outcome, text=" ".join([outcome.text, *dict.fromkeys(notes)]), citations=citations)
+        if left_out:
+            notes.append(f"{counted(left_out, 'further citation')} {'are' if left_out > 1 else 'is'} left out.")
+        text = " ".join([outcome.text, *dict.fromkeys(notes)])
+        return replace(outcome, text=text, citations=citations or landmarks(self._view, value.shown, scopes.values()))
 
 
-def _has_times(value: Measured) -> bool:
-    return len(value.shown) == 1 and value.shown[0].present.duration > 1 + INSTANT
+def _is_nothing(value: Measured) -> bool:
+    if isinstance(value, Quantity):
+        return value.high == 0 and not any(signal.possible for signal in value.shown)
+    return isinstance(value, Names) and not value.terms
+
+
+def _ranks(value: Label) -> str:
+    """The winner's figure, and those on either side of it."""
+    order = list(value.figures)
+    first = order.index(value.terms[0].name)
+    sides = {"behind": order[:first], "ahead of": order[first + len(value.terms) :]}
+    rest = [
+        f"{side} {with_figures({n: value.figures[n] for n in names}, value)}" for side, names in sides.items() if names
+    ]
+    own = f" ({'tied at ' * (len(value.terms) > 1)}{extent(value.figures[order[first]])})"
+    return f"{own}, {' and '.join(rest)}" if rest else own
 
 
 def _inventory(part: Labels) -> str:
@@ -176,5 +227,5 @@ def _inventory(part: Labels) -> str:
     for term, signal in zip(part.terms, part.shown, strict=True):
         detail = shown(part.figures[term.name]) if part.figures else ""
         episodes = f" in {counted(len(signal.present), 'episode')}: {when(signal.present)}" * (term.task == EVENT)
-        entries.append(f"{spoken(term.name)} ({detail}{episodes})" if detail else spoken(term.name))
+        entries.append(entry(term.name, part) + f" ({detail}{episodes})" * bool(detail))
     return listed(entries, limit=12)

@@ -67,7 +67,7 @@ def span(view: CaseView, start: Moment | None, end: Moment | None) -> Signal:
     _require_inside(view, max(start.low, 0))
     _require_inside(view, min(end.high, 0))
     if start.low > end.high:
-        raise UnavailableError(f"There is no time from {clock(start.value)} to {clock(end.value)}, which is earlier.")
+        raise UnavailableError(f"That span would begin at {clock(start.value)}, after its end at {clock(end.value)}.")
     return Signal(Spans.of(start.high, end.low) & view.whole, Spans.of(start.low, end.high) & view.whole)
 
 

@@ -23,6 +23,14 @@ class Constant:
     def __str__(self) -> str:
         return self.text
 
+    @property
+    def depth(self) -> int:
+        return 0
+
+    @property
+    def only_names(self) -> bool:
+        return True
+
     def walk(self) -> Iterator["Node"]:
         yield self
 
@@ -40,6 +48,15 @@ class Call:
     @property
     def children(self) -> list["Node"]:
         return [node for nodes in self.arguments.values() for node in nodes]
+
+    @property
+    def depth(self) -> int:
+        return max((child.depth + 1 for child in self.children), default=0)
+
+    @property
+    def only_names(self) -> bool:
+        """Whether it names labels without asking if they appear, so that its value is no finding."""
+        return self.operator.name in ("list", "others", "action")
 
     def walk(self) -> Iterator["Node"]:
         yield self

@@ -1,7 +1,7 @@
 """The types of the query language. Each value holds what the evidence shows and what its gaps leave possible."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NewType, Self, TypeVar
 
 from perception.spans import Spans
@@ -24,41 +24,56 @@ class Signal:
     possible: Spans
     terms: tuple[Term, ...] = ()
     """The labels that it is made from, which an answer cites."""
+    blind: Spans = field(default_factory=Spans, kw_only=True)
+    """The unknown time that is merely unusable, and so hides no further episode."""
+    length: "Duration | None" = field(default=None, kw_only=True)
+    """How long it lasts, if that is better known than where it lies, as for the longest episode."""
 
     @classmethod
     def exactly(cls, spans: Spans) -> "Signal":
         return cls(spans, spans)
 
     @classmethod
+    def made_from(cls, sources: Sequence["Signal"], present: Spans, possible: Spans) -> "Signal":
+        """A signal whose value at each moment depends on the sources at that moment."""
+        terms = tuple(dict.fromkeys(term for source in sources for term in source.terms))
+        blind = Spans(run for source in sources for run in source.blind)
+        if blind:
+            blind &= possible - present - Spans(run for source in sources for run in source.unseen)
+        return cls(present, possible, terms, blind=blind)
+
+    @classmethod
     def any(cls, signals: Iterable["Signal"]) -> "Signal":
         signals = list(signals)
-        return cls(
-            Spans(run for signal in signals for run in signal.present),
-            Spans(run for signal in signals for run in signal.possible),
-            tuple(dict.fromkeys(term for signal in signals for term in signal.terms)),
-        )
+        present = Spans(run for signal in signals for run in signal.present)
+        return cls.made_from(signals, present, Spans(run for signal in signals for run in signal.possible))
 
     @property
     def unknown(self) -> Spans:
         return self.possible - self.present
 
+    @property
+    def unseen(self) -> Spans:
+        """The unknown time in which anything may have happened."""
+        return self.unknown - self.blind
+
     def __and__(self, other: "Signal") -> "Signal":
-        terms = tuple(dict.fromkeys(self.terms + other.terms))
-        return Signal(self.present & other.present, self.possible & other.possible, terms)
+        return Signal.made_from([self, other], self.present & other.present, self.possible & other.possible)
 
     def __sub__(self, other: "Signal") -> "Signal":
-        terms = tuple(dict.fromkeys(self.terms + other.terms))
-        return Signal(self.present - other.possible, self.possible - other.present, terms)
+        return Signal.made_from([self, other], self.present - other.possible, self.possible - other.present)
 
     def within(self, window: "Signal") -> "Signal":
         """Like `&`, but the window's labels are the setting, and not part of what is measured."""
-        return Signal(self.present & window.present, self.possible & window.possible, self.terms)
+        return replace(self & window, terms=self.terms) if self.possible - window.present else self
 
 
 @dataclass(frozen=True)
 class Measured:
     shown: tuple[Signal, ...] = field(default=(), kw_only=True)
     """What it was measured on, for the citations."""
+    says: str | None = field(default=None, kw_only=True)
+    """A template that states this result more exactly than its operator's own."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +159,13 @@ class Names(Measured):
     """By name, what the labels were chosen by."""
     starts: tuple[float, ...] = ()
     """In a sequence, when each begins."""
+    are_named: bool = False
+    """Each was asked for by name, so one that never appears still takes part in a ranking."""
+
+    @property
+    def candidates(self) -> tuple[Term, ...]:
+        """Each label that is or may be among them, once."""
+        return tuple(dict.fromkeys(self.terms + self.maybe))
 
 
 class Label(Names):
@@ -168,7 +190,7 @@ class Overview(Measured):
     parts: tuple[Labels, ...]
     missing: tuple[str, ...]
     """The kinds on which there is no evidence."""
-    is_moment: bool
+    length: Duration
 
 
 @dataclass(frozen=True)

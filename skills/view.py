@@ -28,6 +28,8 @@ class CaseView:
         self.served: Served = "memory"
         self.used: dict[Term, Spans] = {}
         """Where each label has been looked at."""
+        self.without_outline = Spans()
+        """Where a box or mask was looked for, and the evidence only says that the thing was in view."""
 
     @property
     def lexicon(self) -> Lexicon:
@@ -56,27 +58,27 @@ class CaseView:
         self.used[term] = self.used.get(term, Spans()) | window
         lanes = self.lanes(term)
         present = Spans(run for lane in lanes for run in lane.present)
-        unknown = self.whole - present - reduce(and_, (lane.seen for lane in lanes))
-        blind = self.blind([term]) & unknown
-        if 2 * (blind & window).duration <= window.duration:
-            unknown -= Spans((a, b) for a, b in blind if not present.within(a - INSTANT, b + INSTANT))
+        unseen = self.whole - present - reduce(and_, (lane.seen for lane in lanes))
         present &= self.whole
-        return Signal(present, present | unknown, (term,))
+        blind = self._blind(term.task) & unseen
+        if 2 * (blind & window).duration > window.duration:
+            blind = Spans()
+        possible = present | unseen - blind
+        blind = Spans((start, end) for start, end in blind if possible.within(start - INSTANT, end + INSTANT))
+        return Signal(present, possible | blind, (term,), blind=blind)
 
     def any_of(self, names: Names, window: Spans) -> Signal:
-        self.require(names.terms + names.maybe, window)
+        self.require(names.candidates, window)
         doubtful = (Signal(Spans(), self.signal(term, window).possible, (term,)) for term in names.maybe)
-        return Signal.any([*(self.signal(term, window) for term in names.terms), *doubtful])
+        return Signal.any([*(self.signal(term, window) for term in dict.fromkeys(names.terms)), *doubtful])
 
-    def blind(self, terms: Iterable[Term]) -> Spans:
-        """Where there was nothing to see for these labels' tasks."""
-        runs, end = [], self.timeline.duration
-        for task in {term.task for term in terms}:
-            seen, unusable = self.timeline.spans(task, "seen"), self.timeline.spans(task, "unusable")
-            runs += list(unusable - seen)
-            if seen and end - seen.end <= min(_LAST_SAMPLE, 0.01 * end):
-                runs += list(Spans.of(seen.end, end) - self.timeline.spans(task, "failed"))
-        return Spans(runs)
+    def _blind(self, task: str) -> Spans:
+        """Where there was nothing to see."""
+        seen, end = self.timeline.spans(task, "seen"), self.timeline.duration
+        blind = self.timeline.spans(task, "unusable") - seen
+        if seen and end - seen.end <= min(_LAST_SAMPLE, 0.01 * end):
+            blind |= Spans.of(seen.end, end) - self.timeline.spans(task, "failed")
+        return blind
 
     def require(self, terms: Iterable[Term], window: Spans) -> None:
         """Have the tasks of these terms analysed over the window, where no label file or reviewer has spoken."""
@@ -92,4 +94,4 @@ class CaseView:
         imported = (
             Spans(run for v in lane.verdicts if v.source.kind != "pack" for run in v.seen) for lane in self.lanes(term)
         )
-        return all(seen and not window - seen - self.blind([term]) for seen in imported)
+        return all(seen and not window - seen - self._blind(term.task) for seen in imported)

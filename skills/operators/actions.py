@@ -16,7 +16,7 @@ from skills.view import CaseView
 _MATCHING = "actions{parts.involved}{scope}"
 
 
-@operator("the action \u201c{parts}\u201d", example="start(action(clip, cystic_duct))")
+@operator("the action \u201c{parts.joined}\u201d", example="start(action(clip, cystic_duct))")
 def action(view: CaseView, *parts: Word) -> Label:
     """What an instrument does, named by any of its instrument, verb and target."""
     lexicon, name = view.lexicon, " ".join(parts)
@@ -42,7 +42,7 @@ def actions_of(*parts: Word, scope: Scope) -> Labels:
 
 
 def _asks_for(noun: str, example: str) -> Callable[[Function], Function]:
-    return operator(f"the {noun} in the {_MATCHING}", denies=f"there was no {noun} in the {_MATCHING}", example=example)
+    return operator(f"the {noun}{{s}} in {_MATCHING}", denies=f"there was no {noun} in {_MATCHING}", example=example)
 
 
 @_asks_for("instrument", "tool_of(clip, cystic_duct)")
@@ -65,7 +65,7 @@ def target_of(*parts: Word, scope: Scope) -> Label:
 
 def _grouped(view: CaseView, parts: tuple[Word, ...], noun: str, key: Callable[[str], str]) -> Labels:
     (triplets,) = action(view, *parts).terms
-    if triplets.task != TRIPLET:
+    if triplets.task != TRIPLET or any(label.count(",") != TARGET for label in triplets.labels):
         raise UnavailableError("The evidence does not say which instrument does what to which target.")
     groups = defaultdict(list)
     for label in triplets.labels:

@@ -1,16 +1,14 @@
 """Sums and comparisons, on bounds as well as values. The signatures say which units go together."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from itertools import product, starmap
 from operator import add, mul, sub, truediv
 from typing import TypeVar
 
 from skills.errors import UnavailableError, UnknownError
+from skills.operators.bounds import Q, combined
 from skills.registry import Until, operator
 from skills.types import INSTANT, Amount, Count, Duration, Moment, Number, Ordered, Percent, Quantity, Truth
 
-Q = TypeVar("Q", bound=Quantity)
 Scalable = TypeVar("Scalable", Duration, Percent)
 
 _EQUAL = 2 * INSTANT
@@ -19,50 +17,50 @@ _EQUAL = 2 * INSTANT
 @operator("{a} plus {b}", name="+", example="duration(hook) + duration(bipolar)")
 def plus(a: Amount, b: Amount) -> Amount:
     """A sum, or a moment that is later by a duration."""
-    return _combined(_common(a, b), add, a, b)
+    return combined(_common(a, b), add, a, b)
 
 
 @operator("{b} after {a}", name="+", example='start(clipper) + "2 min"')
 def later(a: Moment, b: Duration) -> Moment:
-    return _combined(Moment, add, a, b)
+    return combined(Moment, add, a, b)
 
 
 @operator("{a} minus {b}", name="-", example="start(specimen_bag) - end(hook)")
 def minus(a: Amount, b: Amount) -> Amount:
     """A difference with its sign, or a moment that is earlier by a duration."""
-    return _combined(_common(a, b), sub, a, b)
+    return combined(_common(a, b), sub, a, b)
 
 
 @operator("the time from {b} to {a}", name="-", example="start(specimen_bag) - end(hook)")
 def elapsed(a: Moment, b: Moment) -> Duration:
-    return _combined(Duration, sub, a, b)
+    return combined(Duration, sub, a, b)
 
 
 @operator("{b} before {a}", name="-", example='end(video) - "5 min"')
 def earlier(a: Moment, b: Duration) -> Moment:
-    return _combined(Moment, sub, a, b)
+    return combined(Moment, sub, a, b)
 
 
 @operator("{a} times {b}", name="*", example="duration(hook) >= 2 * duration(grasper)")
 def times(a: Number, b: Amount) -> Amount:
     """A multiple."""
-    return _combined(_common(b, a) if isinstance(b, Number) else type(b), mul, a, b)
+    return combined(_common(b, a) if isinstance(b, Number) else type(b), mul, a, b)
 
 
 @operator("{b} times {a}", name="*", example="duration(hook) * 2")
 def scaled(a: Scalable, b: Number) -> Scalable:
-    return _combined(type(a), mul, a, b)
+    return combined(type(a), mul, a, b)
 
 
 @operator("{a} divided by {b}", name="/", example="duration(hook) / duration(grasper)")
 def ratio(a: Amount, b: Amount) -> Number:
     """A ratio, or a part."""
-    return _combined(Number, truediv, a, _divisor(b))
+    return combined(Number, truediv, a, _divisor(b))
 
 
 @operator("{a} divided by {b}", name="/", example="duration(video) / 2")
 def divided(a: Scalable, b: Number) -> Scalable:
-    return _combined(type(a), truediv, a, _divisor(b))
+    return combined(type(a), truediv, a, _divisor(b))
 
 
 @operator("the time between {a} and {b}", example="time_between(end(preparation), start(clipper))")
@@ -78,7 +76,7 @@ def difference(a: Amount, b: Amount) -> Amount:
 
 
 @operator(
-    "whether {a} is {a.more} {b}", name=">", denies="{a} is not {a.more} {b}", example='duration(hook) > "10 min"'
+    "whether {a} was {a.more} {b}", name=">", denies="{a} was not {a.more} {b}", example='duration(hook) > "10 min"'
 )
 def more(a: Ordered, b: Ordered) -> Truth:
     """More or later. Both sides have the same type."""
@@ -87,9 +85,9 @@ def more(a: Ordered, b: Ordered) -> Truth:
 
 
 @operator(
-    "whether {a} is {a.less} {b}",
+    "whether {a} was {a.less} {b}",
     name="<",
-    denies="{a} is not {a.less} {b}",
+    denies="{a} was not {a.less} {b}",
     example="start(clipper) < start(scissors)",
 )
 def less(a: Ordered, b: Ordered) -> Truth:
@@ -97,36 +95,29 @@ def less(a: Ordered, b: Ordered) -> Truth:
     return replace(more(b, a), shown=a.shown + b.shown)
 
 
-@operator("whether {a} is no {a.less} {b}", name=">=", denies="{a} is {a.less} {b}", example="episodes(clipper) >= 3")
+@operator("whether {a} was no {a.less} {b}", name=">=", denies="{a} was {a.less} {b}", example="episodes(clipper) >= 3")
 def no_less(a: Ordered, b: Ordered) -> Truth:
     """At least."""
     return _negated(less(a, b))
 
 
 @operator(
-    "whether {a} is no {a.more} {b}", name="<=", denies="{a} is {a.more} {b}", example='percent(preparation) <= "10%"'
+    "whether {a} was no {a.more} {b}", name="<=", denies="{a} was {a.more} {b}", example='percent(preparation) <= "10%"'
 )
 def no_more(a: Ordered, b: Ordered) -> Truth:
     """At most."""
     return _negated(more(a, b))
 
 
-@operator("whether {a} equals {b}", name="==", denies="{a} differs from {b}", example="count(phases) == 7")
+@operator("whether {a} was equal to {b}", name="==", denies="{a} differed from {b}", example="count(phases) == 7")
 def equal(a: Ordered, b: Ordered) -> Truth:
     sides = more(a, b).value, less(a, b).value
     return Truth(False if True in sides else None if None in sides else True, shown=a.shown + b.shown)
 
 
-@operator("whether {a} differs from {b}", name="!=", denies="{a} equals {b}", example="count(phases) != 7")
+@operator("whether {a} differed from {b}", name="!=", denies="{a} was equal to {b}", example="count(phases) != 7")
 def unequal(a: Ordered, b: Ordered) -> Truth:
     return _negated(equal(a, b))
-
-
-def _combined(kind: type[Q], combine: Callable[[float, float], float], a: Quantity, b: Quantity) -> Q:
-    corners = list(starmap(combine, product((a.low, a.high), (b.low, b.high))))
-    if not all(abs(corner) < 1e12 for corner in corners):
-        raise UnavailableError("That number is too large to mean anything here.")
-    return kind(combine(a.value, b.value), min(corners), max(corners), shown=a.shown + b.shown)
 
 
 def _common(a: Q, b: Quantity) -> type[Q]:
@@ -136,7 +127,7 @@ def _common(a: Q, b: Quantity) -> type[Q]:
 
 def _divisor(b: Quantity) -> Quantity:
     if b.low == b.high == 0:
-        raise UnavailableError("That would divide by nothing.")
+        raise UnavailableError("That would divide by zero.")
     if b.low <= 0 <= b.high:
         raise UnknownError
     return b

@@ -1,60 +1,70 @@
 """Single episodes of a signal, and the breaks between them. An episode is a maximal run."""
 
-from perception.spans import EPSILON, Span, Spans
+from perception.spans import Span, Spans
 from skills.operators.bounds import episodes_in, room
 from skills.registry import operator
 from skills.scope import Period
-from skills.types import Signal
-from skills.view import CaseView
+from skills.types import Duration, Signal
 
 
-@operator("the {n.ordinal} episode of {what}{scope}", example="duration(episode(hook, 1))")
-def episode(view: CaseView, what: Signal, n: int, scope: Period) -> Signal:
+@operator("the {n.ordinal} {what.episode}{scope}", example="duration(episode(hook, 1))")
+def episode(what: Signal, n: int, scope: Period) -> Signal:
     """The `n`th separate appearance. -1 is the last."""
-    blind, order = view.blind(what.terms), 1 if n > 0 else -1
+    order = 1 if n > 0 else -1
     present, possible, fewest, most = [], [], 0, 0
     for run in list(what.possible)[::order]:
         if fewest >= abs(n):
             break
-        low, high = episodes_in(run, what, blind)
+        low, high = episodes_in(run, what)
         if most + high >= abs(n):
             possible.append(run)
         if low and fewest == most == abs(n) - 1:
             sure = what.present.within(*run)[::order][0]
             lead = Spans.of(run[0], sure[0]) if n > 0 else Spans.of(sure[1], run[1])
-            present += [] if any(room(gap, Spans([sure])) for gap in lead - blind) else [sure]
+            present += [] if any(room(gap, what) for gap in lead) else [sure]
         fewest, most = fewest + low, most + high
     return Signal(Spans(present), Spans(possible), what.terms)
 
 
-@operator("the longest episode of {what}{scope}", example="duration(longest_episode(hook))")
+@operator("the longest {what.episode}{scope}", example="duration(longest_episode(hook))")
 def longest_episode(what: Signal, scope: Period) -> Signal:
     """The longest unbroken stretch."""
     if not what.present:
         return what
     best = max(what.present, key=_length)
     # The earlier of two equal episodes counts.
-    rivals = Spans(run for run in what.possible if _length(run) > _length(best) - EPSILON * (run[0] <= best[0]))
+    rivals = Spans(run for run in what.possible if (_length(run), -run[0]) >= (_length(best), -best[0]))
     start, end = next(run for run in rivals if run[0] <= best[0] < run[1])
     is_safe = len(rivals) == 1 and best[0] - start <= _length(best) >= end - best[1]
-    return Signal(Spans([best] if is_safe else []), rivals, what.terms)
+    return _chosen(what, best, rivals, is_safe, _length(best), max(map(_length, rivals)))
 
 
-@operator("the shortest episode of {what}{scope}", example="duration(shortest_episode(hook))")
+@operator("the shortest {what.episode}{scope}", example="duration(shortest_episode(hook))")
 def shortest_episode(what: Signal, scope: Period) -> Signal:
     """The shortest unbroken stretch."""
-    if what.unknown or not what.present:
+    if not what.present:
         return Signal(Spans(), what.possible, what.terms)
-    best = Spans([min(what.present, key=_length)])
-    return Signal(best, best, what.terms)
+    best = min(what.present, key=_length)
+    inhabited = [run for run in what.possible if what.present.within(*run)]
+    only_grow = not what.unseen and len(inhabited) == len(what.possible)
+    is_safe = only_grow and best in inhabited
+    rivals = Spans([best]) if is_safe else what.possible
+    return _chosen(what, best, rivals, is_safe, _length(best) if only_grow else 0, min(map(_length, inhabited)))
 
 
-@operator("the breaks between episodes of {what}{scope}", example="duration(longest_episode(gaps(hook)))")
+@operator("the time between {what.episodes}{scope}", example="duration(longest_episode(gaps(hook)))")
 def gaps(what: Signal, scope: Period) -> Signal:
     """The time after it goes away and before it comes back."""
     present, possible = (Spans.of(s.start, s.end) if s else Spans() for s in (what.present, what.possible))
-    return Signal(present, possible) - what
+    return Signal(present, possible, blind=what.blind & (possible - present)) - what
+
+
+def _chosen(what: Signal, best: Span, rivals: Spans, is_safe: bool, low: float, high: float) -> Signal:
+    """An episode that is `best` as far as the evidence shows, and lies somewhere in `rivals`."""
+    found = Spans([best])
+    length = Duration(_length(best), low, high, shown=(Signal(found, found, what.terms),))
+    return Signal(found if is_safe else Spans(), rivals, what.terms, length=length)
 
 
 def _length(run: Span) -> float:
-    return round(run[1] - run[0], 6)
+    return round(run[1] - run[0], 2)

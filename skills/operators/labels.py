@@ -2,58 +2,62 @@
 
 from dataclasses import replace
 from itertools import groupby
+from math import inf
 
 from perception.evidence import PHASE
-from perception.spans import Spans
+from perception.spans import Span, Spans
 from skills import constants
 from skills.errors import NeverError, UnavailableError, UnknownError
 from skills.lexicon import STEP
 from skills.operators.bounds import total
+from skills.phrasing import sentence, spoken
 from skills.registry import Until, operator
 from skills.scope import Period, Scope
 from skills.types import Count, Label, Labels, Names, Signal
 from skills.view import CaseView
 
-_MAX_SEQUENCE = 200
 
-
-@operator("{labels.either}", name="list", example="longest([hook, grasper])")
+@operator("{labels}", name="list", example="longest([hook, grasper])")
 def listed(*labels: Names) -> Labels:
     """A list of labels, written in square brackets."""
     terms, maybe = ([term for each in labels for term in getattr(each, part)] for part in ("terms", "maybe"))
     nouns = {each.noun for each in labels}
-    return Labels(tuple(dict.fromkeys(terms)), nouns.pop() if len(nouns) == 1 else "label", tuple(maybe))
+    are_named = all(isinstance(each, Label) or each.are_named for each in labels)
+    return Labels(tuple(terms), nouns.pop() if len(nouns) == 1 else "label", tuple(maybe), are_named=are_named)
 
 
-@operator("some {labels.noun} other than {labels}", example="seen(others(hook), during=preparation)")
+@operator("the {labels.noun}s other than {labels}", example="seen(others(hook), during=preparation)")
 def others(view: CaseView, *labels: Names) -> Labels:
     """All other labels of the same kind."""
     given = listed(*labels)
     if given.maybe or not given.terms:
-        raise UnknownError
+        raise UnknownError if given.maybe else NeverError
+    if len({term.task for term in given.terms}) > 1:
+        raise UnavailableError("Those labels are of different kinds, so it is not clear which are the others.")
     kind = every(view, given.terms[0].task)
     left_out = {label for term in given.terms for label in term.labels}
     return replace(kind, terms=tuple(term for term in kind.terms if term.name not in left_out))
 
 
 @operator(
-    "the {labels.listed}{scope}",
-    says="{labels.listed}{scope}: {value}",
+    "the {labels.noun}s seen{labels.among}{scope}",
+    says="{labels.noun}s seen{labels.among}{scope}: {value}",
     denies="{labels.none} was seen{scope}",
     example="which(instruments, during=clipping_cutting)",
 )
 def which(labels: Labels, scope: Scope) -> Labels:
     """List those of the labels that appear, in order of first appearance."""
-    scope.view.require(labels.terms + labels.maybe, scope.needed)
-    signals = {term: scope.signal(term) for term in labels.terms + labels.maybe}
-    found = sorted((term for term in labels.terms if signals[term].present), key=lambda t: signals[t].present.start)
+    scope.view.require(labels.candidates, scope.needed)
+    signals = {term: scope.signal(term) for term in labels.candidates}
+    found = [term for term, signal in signals.items() if signal.present and term in labels.terms]
+    found.sort(key=lambda term: signals[term].present.start)
     maybe = tuple(term for term, signal in signals.items() if signal.possible and term not in found)
     figures = {} if scope.is_moment else {term.name: total(signals[term]) for term in found}
     return Labels(tuple(found), labels.noun, maybe, figures, shown=tuple(signals[term] for term in found))
 
 
 @operator(
-    "the {labels.noun}{scope}",
+    "the {labels.noun}{s} seen{labels.among}{scope}",
     denies="{labels.none} was seen{scope}",
     example="identify(instruments, at=now)",
 )
@@ -64,20 +68,20 @@ def identify(labels: Labels, scope: Scope) -> Label:
 
 
 @operator(
-    "the {labels.listed} never seen{scope}",
-    says="{labels.listed} never seen{scope}: {value}",
-    denies="each of {labels.each} was seen{scope}",
+    "the {labels.noun}s not seen{labels.among}{scope}",
+    says="{labels.noun}s not seen{labels.among}{scope}: {value}",
+    denies="each of {labels} was seen{scope}",
     example="missing(phases)",
 )
 def missing(labels: Labels, scope: Scope) -> Labels:
     """List those that never appear."""
     found = which(labels, scope)
-    unseen = tuple(term for term in labels.terms if term not in found.terms + found.maybe)
-    maybe = tuple(dict.fromkeys(found.maybe + labels.maybe))
-    return Labels(unseen, labels.noun, maybe)
+    unseen = tuple(term for term in dict.fromkeys(labels.terms) if term not in found.candidates)
+    maybe = tuple(term for term in labels.candidates if term not in unseen and not scope.signal(term).present)
+    return Labels(unseen, labels.noun, maybe, shown=found.shown)
 
 
-@operator("the number of different {labels.listed}{scope}", example="count(instruments)")
+@operator("the number of different {labels.noun}s seen{labels.among}{scope}", example="count(instruments)")
 def count(labels: Labels, scope: Scope) -> Count:
     """How many different ones appear."""
     found = which(labels, scope)
@@ -85,8 +89,8 @@ def count(labels: Labels, scope: Scope) -> Count:
 
 
 @operator(
-    "the order of the {labels.listed}{scope}",
-    says="{labels.listed}{scope}, in order: {value}",
+    "the {labels.plural}{scope} in order",
+    says="{labels.plural}{scope}, in order: {value}",
     denies="{labels.none} was seen{scope}",
     example="sequence(phases)",
 )
@@ -95,11 +99,11 @@ def sequence(labels: Labels, scope: Period) -> Labels:
     found = which(labels, scope)
     signals = zip(found.terms, found.shown, strict=True)
     starts = sorted(((start, term) for term, signal in signals for start, _ in signal.present), key=lambda s: s[0])
-    changes = [next(run) for _, run in groupby(starts, key=lambda entry: entry[1])][:_MAX_SEQUENCE]
+    changes = [next(run) for _, run in groupby(starts, key=lambda entry: entry[1])]
     return replace(found, terms=tuple(t for _, t in changes), starts=tuple(time for time, _ in changes), figures={})
 
 
-@operator("the phase at {moment}", denies="no phase was under way at {moment}", example='phase_at("12:30")')
+@operator("the phase{moment.at}", denies="no phase was under way{moment.at}", example='phase_at("12:30")')
 def phase_at(view: CaseView, moment: Until) -> Label:
     """The phase at a moment."""
     found = identify(every(view, PHASE), Scope.of(view, at=moment))
@@ -108,14 +112,22 @@ def phase_at(view: CaseView, moment: Until) -> Label:
     return replace(found, maybe=())
 
 
-@operator("the {of.noun} after {of}", denies="no {of.noun} came after {of}", example="next_phase(preparation)")
+@operator(
+    "the {of.noun} after {of}",
+    says="the {of.noun} after {of} was {value}{when}",
+    denies="no {of.noun} came after {of}",
+    example="next_phase(preparation)",
+)
 def next_phase(view: CaseView, of: Label) -> Label:
     """The phase or step that comes right after this one's first occurrence."""
     return _neighbour(view, of, 1)
 
 
 @operator(
-    "the {of.noun} before {of}", denies="no {of.noun} came before {of}", example="previous_phase(clipping_cutting)"
+    "the {of.noun} before {of}",
+    says="the {of.noun} before {of} was {value}{when}",
+    denies="no {of.noun} came before {of}",
+    example="previous_phase(clipping_cutting)",
 )
 def previous_phase(view: CaseView, of: Label) -> Label:
     """The one that comes right before it."""
@@ -135,25 +147,23 @@ def _neighbour(view: CaseView, of: Label, side: int) -> Label:
     scope = Period.of(view)
     own, rest = scope.signal(of.terms[0]), which(others(view, of), scope)
     if not own.possible:
-        raise UnavailableError(f"That {of.noun} never occurred, so none came next to it.")
-    if not own.present or own.possible.start < own.present.start:
+        raise UnavailableError(sentence(f"{spoken(of.terms[0].name)} never occurred, so no {of.noun} is next to it"))
+    if not own.present or own.unseen.within(0, own.present.start):
         raise UnknownError
-    # By each label's distance in time: where it surely is, and the nearest that it may be.
-    origin, nearest = own.present.start, {}
-    for term in rest.terms + rest.maybe:
-        signal = scope.signal(term)
-        for is_sure, spans in ((False, signal.possible), (True, signal.present)):
-            runs = spans.within(origin, view.whole.end) if side > 0 else spans.within(0, origin)[::-1]
-            if runs:
-                nearest[term, is_sure] = abs(runs[0][side < 0] - origin), runs[0]
-    if not nearest:
+    origin = own.present.start
+
+    def nearest(spans: Spans) -> tuple[float, Span | None]:
+        runs = spans.within(origin, view.whole.end) if side > 0 else spans.within(0, origin)[::-1]
+        return (abs(runs[0][side < 0] - origin), runs[0]) if runs else (inf, None)
+
+    signals = {term: scope.signal(term) for term in rest.candidates}
+    may_be = {term: nearest(signal.possible)[0] for term, signal in signals.items()}
+    if min(may_be.values(), default=inf) == inf:
         if side > 0 and view.is_cut:
             raise UnavailableError(f"The next {of.noun} is not yet known.")
         return Label((), of.noun, shown=(own,))
-    least = min(distance for distance, _ in nearest.values())
-    closest = [key for key, (distance, _) in nearest.items() if distance == least]
-    if len({term for term, _ in closest}) > 1 or len(closest) < 2:
+    term = min(may_be, key=may_be.__getitem__)
+    distance, run = nearest(signals[term].present)
+    if run is None or any(other <= distance for rival, other in may_be.items() if rival != term):
         raise UnknownError
-    term = closest[0][0]
-    run = Signal.exactly(Spans([nearest[term, True][1]]))
-    return Label((term,), of.noun, starts=(run.present.start,), shown=(scope.signal(term).within(run),))
+    return Label((term,), of.noun, shown=(signals[term].within(Signal.exactly(Spans([run]))),))

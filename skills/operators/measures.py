@@ -1,21 +1,32 @@
 """Numbers and times from signals."""
 
-from perception.spans import clock
+from dataclasses import replace
+
+from perception.spans import Spans, clock
 from skills.errors import UnavailableError, UnknownError
 from skills.operators.arithmetic import divided
-from skills.operators.bounds import final, initial, number_of_episodes, require_time, total
+from skills.operators.bounds import (
+    final,
+    initial,
+    number_of_episodes,
+    require_a_sighting,
+    require_time,
+    seconds,
+    total,
+    until_now,
+)
 from skills.registry import operator
 from skills.scope import Period
 from skills.types import INSTANT, Count, Duration, Moment, Percent, Signal
 from skills.view import CaseView
 
-_NEVER = "{what.was} never {what.state}{scope}"
+_NEVER = "{what.never}{scope}"
 
 
 @operator(
-    "the time of {what}{scope}",
-    says="{what.was} {what.state} for {value}{scope}{when}",
-    says_of_period="{what} {what.took} {value}{scope}{when}",
+    "{what.time}{scope}",
+    says="{what.was} {what.state} for {value}{when}{scope}",
+    says_of_period="{what} {what.took} {value}{when}{scope}",
     denies=_NEVER,
     example="duration(hook, during=gallbladder_dissection)",
 )
@@ -26,9 +37,9 @@ def duration(view: CaseView, what: Signal, scope: Period) -> Duration:
 
 
 @operator(
-    "the start of {what}{scope}",
+    "{what.start}{scope}",
     says="{what.was} first {what.state} at {value}{scope}",
-    says_of_period="{what} started at {value}{scope}",
+    says_of_period="{what} started at {value}",
     denies=_NEVER,
     example="start(clipper)",
 )
@@ -38,9 +49,9 @@ def start(what: Signal, scope: Period) -> Moment:
 
 
 @operator(
-    "the end of {what}{scope}",
+    "{what.end}{scope}",
     says="{what.was} last {what.state} until {value}{scope}",
-    says_of_period="{what} ended at {value}{scope}",
+    says_of_period="{what} ended at {value}",
     denies=_NEVER,
     example="end(preparation)",
 )
@@ -49,46 +60,49 @@ def end(view: CaseView, what: Signal, scope: Period) -> Moment:
     found = final(what)
     if what.terms and view.is_cut and found.high >= view.now + INSTANT / 2:
         raise UnavailableError(f"The end is not yet known, as it may still be going on at {clock(view.now)}.")
-    if view.served == "partial" and not found.is_tight:
+    may_go_on = found.value + INSTANT in what.possible
+    if view.served == "partial" and (may_go_on or not found.is_tight):
         raise UnavailableError("The end is not yet known, as analysis is still running.")
+    if found.low > view.now:  # A window that is cut off still has an end to count back from.
+        return replace(until_now(view, found), says="{what} runs up to {value}{scope}, and has not yet ended")
     return found
 
 
 @operator(
-    "the number of episodes of {what}{scope}",
-    says="{what.was} {what.state} in {value.episodes}{scope}{when}",
+    "the number of {what.episodes}{scope}",
+    says="{what.was} {what.state} in {value.episodes}{when}{scope}",
+    says_of_period="the number of {what.episodes}{scope} was {value}{when}",
+    denies=_NEVER,
     example="episodes(clipper)",
 )
-def episodes(view: CaseView, what: Signal, scope: Period) -> Count:
+def episodes(what: Signal, scope: Period) -> Count:
     """How many separate times it appears."""
-    return number_of_episodes(view, what)
+    return number_of_episodes(what)
 
 
-@operator("the mean length of an episode of {what}{scope}", denies=_NEVER, example="mean_episode(hook)")
+@operator("the mean length of the {what.episodes}{scope}", denies=_NEVER, example="mean_episode(hook)")
 def mean_episode(view: CaseView, what: Signal, scope: Period) -> Duration:
     """The average length of its appearances."""
     require_time(view)
-    return divided(total(what), number_of_episodes(view, what)) if what.possible else total(what)
+    return divided(total(what), number_of_episodes(what)) if what.possible else total(what)
 
 
 @operator(
-    "the share of {of}{scope} with {what}",
-    says="{what.was} {what.state} for {value} of {of.time}{scope}",
-    denies="{of.was} never {of.state}{scope}",
+    "the share of {of.whole}{scope} for which {what.clause}",
+    says="{what.was} {what.state} for {value} of {of.whole}{scope}",
     example="percent(hook, of=calot_triangle_dissection)",
 )
 def percent(view: CaseView, what: Signal, scope: Period, *, of: Signal | None = None) -> Percent:
     """The share of the recording's time, or `of` another signal's time, in which it is true."""
     require_time(view)
     of = scope.window if of is None else of
-    initial(of)
+    require_a_sighting(of)
+    if not seconds(of.present):
+        raise UnknownError if seconds(of.possible) else UnavailableError("That has only just begun, so has no length.")
     part, rest = what.within(of), of - what
-    if not part.present and not rest.present:
-        raise UnknownError
-    low = _share(part.present.duration, (rest.possible - part.present).duration)
-    high = _share((part.possible - rest.present).duration, rest.present.duration)
-    return Percent(100 * part.present.duration / of.present.duration, low, high, shown=(part,))
+    low, high = _share(part.present, rest.possible - part.present), _share(part.possible - rest.present, rest.present)
+    return Percent(_share(part.present, of.present - part.present), low, high, shown=(part,))
 
 
-def _share(part: float, rest: float) -> float:
-    return 100 * part / (part + rest)
+def _share(part: Spans, rest: Spans) -> float:
+    return 100 * seconds(part) / (seconds(part) + seconds(rest) or 1)

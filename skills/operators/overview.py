@@ -9,6 +9,7 @@ from perception.errors import NotFoundError
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION
 from skills.errors import AmbiguousError, QueryError, UnavailableError, UnknownError
 from skills.lexicon import STEP
+from skills.operators.bounds import total
 from skills.operators.labels import every, which
 from skills.provider import StoredEvidence
 from skills.registry import Measure, operator
@@ -19,14 +20,18 @@ from skills.view import CaseView
 _MAX_CASES = 200
 
 
-@operator("what was seen{scope}", example='describe(during=last("1 min"))')
+@operator(
+    "what was seen{labels.among}{scope}",
+    says="this is what was seen{labels.among}{scope}",
+    example='describe(during=last("1 min"))',
+)
 def describe(view: CaseView, scope: Scope, labels: Labels | None = None) -> Overview:
     """Everything that is going on, or everything of one kind."""
     tasks = sorted(view.lexicon.labels, key=lambda task: (task not in (PHASE, STEP), task == SEGMENTATION))
     return _overview([labels] if labels else _kinds(view, tasks), scope)
 
 
-@operator("a summary of the case{scope}", example="summary()")
+@operator("a summary of the case{scope}", says="the recording runs for {value}{scope}", example="summary()")
 def summary(view: CaseView, scope: Period) -> Overview:
     """The length, and the time spent in each phase, with each instrument and on each event."""
     return _overview(_kinds(view, [PHASE, DETECTION, EVENT]), scope)
@@ -44,7 +49,7 @@ def versus_other_cases(view: CaseView, measure: Annotated[Measure, Ordered]) -> 
     return Standing(own, others, shown=own.shown)
 
 
-@operator("\u201c{what}\u201d, which is not recorded", example='unavailable("whether the bag tore")')
+@operator("something that is not recorded: \u201c{what}\u201d", example='unavailable("whether the bag tore")')
 def unavailable(what: str) -> Refusal:
     """Say what was asked that no label records, such as a mishap, a cause, a size, the patient or the team."""
     raise UnavailableError(
@@ -73,7 +78,8 @@ def _overview(kinds: list[Labels], scope: Scope) -> Overview:
     if not known:
         raise UnknownError
     missing = tuple(part.noun for part in parts if part not in known)
-    return Overview(known, missing, scope.is_moment, shown=tuple(signal for part in known for signal in part.shown))
+    shown = tuple(signal for part in known for signal in part.shown)
+    return Overview(known, missing, total(scope.window), shown=shown)
 
 
 def _elsewhere(view: CaseView, measure: Measure) -> Iterator[Quantity]:

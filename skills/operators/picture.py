@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from math import ceil, dist
+from math import ceil, dist, inf
 from statistics import fmean
 
 from perception.evidence import DETECTION, SEGMENTATION, Shape
-from perception.spans import Span, Spans
+from perception.spans import EPSILON, Span, Spans
 from skills import geometry
 from skills.errors import NeverError, UnavailableError, UnknownError
 from skills.lexicon import Term
-from skills.operators.bounds import initial
+from skills.operators.bounds import require_a_sighting
 from skills.phrasing import names
 from skills.registry import operator
 from skills.scope import Scope
@@ -21,8 +21,7 @@ from skills.view import CaseView
 
 _POSITION_SAMPLES = 24
 _CHUNK_SECONDS = 120
-_ABSENT = "{what.was} {never} {what.state}{scope}"
-_NO_OUTLINE = "It was in view, but the evidence does not say where."
+_ABSENT = "{what.never}{scope}"
 
 _Piece = tuple[float, float, list[Shape]]
 
@@ -30,6 +29,8 @@ _Piece = tuple[float, float, list[Shape]]
 @operator("the share of the picture filled by {what}{scope}", example='area(liver, at="5:00")')
 def area(what: Names, scope: Scope) -> Series:
     """The share of the endoscope's picture that a mask fills."""
+    if not scope.window.possible:
+        raise NeverError
     signal, pieces = _outlines(_masks(scope.view, what), scope)
     found = [(start, end, 100 * sum(shape.area or 0 for shape in shapes)) for start, end, shapes in pieces]
     absent = [(start, end, 0.0) for start, end in scope.window.present - signal.possible]
@@ -54,7 +55,7 @@ def from_centre(what: Names, scope: Scope) -> Series:
     return _coordinate(what, scope, lambda x, y: dist((x, y), (0.5, 0.5)))
 
 
-@operator("{series}{series.on_average}", example="mean(area(liver))")
+@operator("the {over_time:average }{series.bare}", example="mean(area(liver))")
 def mean(series: Series) -> Percent:
     """Its average over time. A series stands for its mean wherever a percentage is needed."""
     known, unknown = sum(end - start for start, end, _ in series.pieces), series.unknown.duration
@@ -65,48 +66,59 @@ def mean(series: Series) -> Percent:
     return Percent(total / known, low, high, shown=(series.source,))
 
 
-@operator("the peak of {series}", example="peak(area(blood))")
+@operator("the {over_time:highest }{series.bare}", example="peak(area(blood))")
 def peak(series: Series) -> Percent:
     """Its highest value."""
     if not series.pieces:
         raise UnknownError
     start, end, value = max(series.pieces, key=lambda piece: piece[2])
     shown = series.source.within(Signal.exactly(Spans.of(start, end)))
-    return Percent(value, value, 100 if series.unknown else value, shown=(shown,))
+    return Percent(value, value, max(value, 100) if series.unknown - series.source.blind else value, shown=(shown,))
 
 
 @operator("{series} above {level}", example='duration(above(area(blood), "10%"))')
 def above(series: Series, level: Percent) -> Signal:
     """Wherever it is higher than a level."""
-    present, possible = (Spans(p[:2] for p in series.pieces if p[2] > limit) for limit in (level.high, level.low))
-    return Signal(present, possible | series.unknown, series.source.terms)
+    limits = level.high + EPSILON, level.low + EPSILON
+    present, possible = (Spans(piece[:2] for piece in series.pieces if piece[2] > limit) for limit in limits)
+    return Signal(present, possible | series.unknown, series.source.terms, blind=series.source.blind)
 
 
-@operator("the place of {what} in the picture{scope}", denies=_ABSENT, example="position(hook, at=now)")
+@operator(
+    "the {over_time:commonest }place of {what} in the picture{scope}",
+    says="{what.was} {over_time:most often }at the {value} of the picture{scope}",
+    denies=_ABSENT,
+    example="position(hook, at=now)",
+)
 def position(what: Names, scope: Scope) -> Place:
     """Its cell in a three-by-three grid, such as `top_left`. Over time, the commonest one."""
     terms = _outlined(what)
     signal = Signal.any(map(scope.signal, terms))
-    initial(signal)
-    shapes = _shapes(scope.view, terms, _spread(signal.present), masks=True)
-    if not shapes:
-        raise UnavailableError(_NO_OUTLINE)
-    places = Counter(geometry.place(geometry.centre(shape)) for shape in shapes)
-    return Place(places.most_common(1)[0][0], shown=(signal,))
+    require_a_sighting(signal)
+    sample = signal.present if signal.present.duration <= _POSITION_SAMPLES else _spread(signal.present)
+    _, pieces = _outlines(terms, scope, sample)
+    times: defaultdict[str, float] = defaultdict(float)
+    for start, end, shapes in pieces:
+        for place in dict.fromkeys(geometry.place(geometry.centre(shape)) for shape in shapes):
+            times[place] += (end - start) * signal.present.duration / sample.duration
+    most, runner_up, *_ = [*sorted(times.values(), reverse=True), 0, 0]
+    unseen = Spans(run for term in terms for run in scope.signal(term).unseen)
+    if not times or most - runner_up < unseen.duration - EPSILON:
+        raise UnknownError
+    return Place(max(times, key=times.__getitem__), shown=(signal,))
 
 
 @operator(
-    "the highest number of {what.counted} in one frame{scope}",
-    example='in_frame(instruments, at="18:48")',
+    "the {over_time:highest }number of {what.counted} in one frame{scope}", example='in_frame(instruments, at="18:48")'
 )
 def in_frame(what: Names, scope: Scope) -> Count:
     """How many there are in one frame, where two graspers are two. Over time, the most at once."""
     if wrong := [term.name for term in what.terms if term.task != DETECTION]:
         raise UnavailableError(f"The evidence has no boxes for {names(wrong)} to count.")
     sure: list[tuple[float, float, int]] = []
-    possible, shown = [], []
-    for term in what.terms:
-        signal, pieces = _outlines([term], scope, or_flags=len(what.terms) > 1)
+    possible, shown, terms = [], [], _certain(what)
+    for term in terms:
+        signal, pieces = _outlines([term], scope, or_flags=len(terms) > 1)
         # A label file without boxes flags each kind of instrument once.
         sure += [(start, end, len(shapes)) for start, end, shapes in pieces]
         sure += [(start, end, 1) for start, end in signal.present - _spans(pieces)]
@@ -114,31 +126,37 @@ def in_frame(what: Names, scope: Scope) -> Count:
         shown.append(signal)
     most, time = _deepest(sure)
     at_most = tuple(signal.within(Signal.exactly(Spans.of(time, time + INSTANT))) for signal in shown)
-    return Count(most, most, _deepest(sure + possible)[0], shown=at_most)
+    # Nothing limits how many of one kind a frame that nobody looked at may hold.
+    high = inf if any(signal.unseen for signal in shown) else _deepest(sure + possible)[0]
+    return Count(most, most, high, shown=at_most)
 
 
 @operator("{a} near {b}", example="seen(near(blood, critical_anatomy), during=phase_at(now))", is_pointwise=True)
 def near(view: CaseView, needed: Spans, a: Names, b: Names) -> Signal:
     """Wherever two things come within 5% of the picture's size of each other."""
     first, second = _outlined(a), _outlined(b)
+    terms = tuple(dict.fromkeys([*first, *second]))
     together = view.any_of(a, needed) & view.any_of(b, needed)
+    sides = [{(term.task, label) for term in side for label in term.labels} for side in (first, second)]
     close: list[Span] = []
     checked: list[Span] = []
     for chunk in _chunks(together.present & needed):
         view.check()
-        one, other = (_shapes(view, terms, chunk, masks=True) for terms in (first, second))
-        labels = {shape.label for shape in one}
-        for start, end, shapes in _pieces([*one, *other], chunk):
-            pairs = [(x, y) for x in shapes if x.label in labels for y in shapes if y.label not in labels]
-            checked += [(start, end)] if pairs else []
-            close += [(start, end)] if any(geometry.are_near(x, y) for x, y in pairs) else []
-    if together.present & needed and not checked:
-        raise UnavailableError(_NO_OUTLINE)
-    return Signal(Spans(close), together.possible - (Spans(checked) - Spans(close)), together.terms)
+        for start, end, shapes in _pieces(_shapes(view, terms, chunk, masks=True), chunk):
+            one, other = ([shape for shape in shapes if (shape.task, shape.label) in side] for side in sides)
+            checked += [(start, end)] if one and other else []
+            close += [(start, end)] if any(x is not y and geometry.are_near(x, y) for x in one for y in other) else []
+    view.without_outline |= (together.present & needed) - Spans(checked)
+    signals = [view.signal(term, needed) for term in terms]
+    apart = Spans(checked) - Spans(close) - Spans(run for signal in signals for run in signal.unknown)
+    return Signal.made_from([*signals, together], Spans(close), together.possible - apart)
 
 
 def _coordinate(what: Names, scope: Scope, measure: Callable[[float, float], float]) -> Series:
-    signal, pieces = _outlines(_outlined(what), scope)
+    terms = _outlined(what)
+    present = Signal.any(map(scope.signal, terms)).present
+    # A mask's centroid takes long to find, so over a long time the centre of its box stands in for it.
+    signal, pieces = _outlines(terms, scope, present if present.duration <= _POSITION_SAMPLES else None)
     if not signal.possible:
         raise NeverError
     found = [
@@ -150,11 +168,12 @@ def _coordinate(what: Names, scope: Scope, measure: Callable[[float, float], flo
 def _masks(view: CaseView, what: Names) -> list[Term]:
     """The same things among the masks, where a hook is not its box."""
     masks = view.lexicon.labels.get(SEGMENTATION, ())
-    if len(what.terms) > 1 and what.terms[0].task == DETECTION and "instrument" in masks:
+    names_all = {term.name for term in what.terms} == set(view.lexicon.labels.get(DETECTION, ()))
+    if len(what.terms) > 1 and names_all and "instrument" in masks:
         return [Term("instrument", SEGMENTATION, ("instrument",))]
     if lacking := [term.name for term in what.terms if not set(term.labels) <= set(masks)]:
         raise UnavailableError(f"The evidence has no mask for {names(lacking)}.")
-    return [replace(term, task=SEGMENTATION) for term in _certain(what)]
+    return list(dict.fromkeys(replace(term, task=SEGMENTATION) for term in _certain(what)))
 
 
 def _outlined(what: Names) -> Sequence[Term]:
@@ -166,21 +185,28 @@ def _outlined(what: Names) -> Sequence[Term]:
 def _certain(what: Names) -> Sequence[Term]:
     if what.maybe:
         raise UnknownError
-    return what.terms
+    return what.candidates
 
 
-def _outlines(terms: Sequence[Term], scope: Scope, *, or_flags: bool = False) -> tuple[Signal, list[_Piece]]:
+def _outlines(
+    terms: Sequence[Term], scope: Scope, sample: Spans | None = None, *, or_flags: bool = False
+) -> tuple[Signal, list[_Piece]]:
+    """The shapes, wherever all of the terms are known. Masks are read only for a `sample` of the time."""
     if scope.blur and scope.blur.duration > 1:
         raise UnknownError
-    signal = Signal.any(map(scope.signal, terms))
-    pieces = _pieces(_shapes(scope.view, terms, signal.present), signal.present)
-    if signal.present and not pieces and not or_flags:
-        raise UnavailableError(_NO_OUTLINE)
+    signals = [scope.signal(term) for term in terms]
+    signal = Signal.any(signals)
+    known = (sample or signal.present) - Spans(run for each in signals for run in each.unknown)
+    pieces = _pieces(_shapes(scope.view, terms, known, masks=bool(sample)), known)
+    if not or_flags:
+        scope.view.without_outline |= known - _spans(pieces)
+        if known and not pieces:
+            raise UnknownError
     return signal, pieces
 
 
 def _shapes(view: CaseView, terms: Sequence[Term], within: Spans, *, masks: bool = False) -> list[Shape]:
-    lanes = (lane for term in terms for lane in view.lanes(term))
+    lanes = {(lane.task, lane.label): lane for term in terms for lane in view.lanes(term)}.values()
     shapes = [shape for lane in lanes for shape in view.store.shapes(lane, within, masks=masks)]
     return sorted(shapes, key=lambda shape: (shape.start, -shape.score))
 

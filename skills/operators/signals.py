@@ -2,9 +2,11 @@
 
 from collections import Counter
 from itertools import pairwise
+from operator import sub
 
 from perception.spans import Spans
-from skills.operators.bounds import final, initial
+from skills.lexicon import Term
+from skills.operators.bounds import combined, final, initial, until_now
 from skills.registry import Since, Until, operator
 from skills.scope import span
 from skills.types import Duration, Labels, Moment, Percent, Signal
@@ -17,13 +19,13 @@ def video(view: CaseView) -> Signal:
     return Signal.exactly(view.whole)
 
 
-@operator("now", example="phase_at(now)", is_bare=True)
+@operator("the current moment", example="phase_at(now)", is_bare=True)
 def now(view: CaseView) -> Moment:
     """The question's `at`, or else the end of the recording. For a picture, the picture."""
     return Moment.exactly(view.now)
 
 
-@operator("{a} {b.beside}", name="&", example="duration(grasper & hook)", is_pointwise=True)
+@operator("{a} together with {b}", name="&", example="duration(grasper & hook)", is_pointwise=True)
 def both(a: Signal, b: Signal) -> Signal:
     """Both at the same moment."""
     return a & b
@@ -47,48 +49,49 @@ def between(view: CaseView, start: Since, end: Until) -> Signal:
     return span(view, start, end)
 
 
-@operator("the first {length} of {of}", example='duration(hook, during=first("10 min"))')
+@operator("the first {length} of {of.clause.whole}", example='duration(hook, during=first("10 min"))')
 def first(view: CaseView, length: Duration, *, of: Signal | None = None) -> Signal:
     """The opening stretch of the recording, or `of` a signal. The length may be a percentage."""
     of = of or video(view)
     start = initial(of)
-    return of & span(view, start, _moved(start, length.value, length.low, length.high))
+    return of & Signal(Spans.of(0, start.low + length.low), Spans.of(0, start.high + length.high))
 
 
-@operator("the last {length} of {of}", example='which(instruments, during=last("2 min", of=preparation))')
+@operator("the last {length} of {of.clause.whole}", example='which(instruments, during=last("2 min", of=preparation))')
 def last(view: CaseView, length: Duration, *, of: Signal | None = None) -> Signal:
     """The closing stretch of the recording, or `of` a signal. The length may be a percentage."""
     of = of or video(view)
-    end = final(of)
-    return of & span(view, _moved(end, -length.value, -length.high, -length.low), end)
+    end, limit = until_now(view, final(of)), view.whole.end
+    return of & Signal(Spans.of(end.high - length.low, limit), Spans.of(end.low - length.high, limit))
 
 
-@operator("the first {length} of {of}", name="first", example='seen(hook, during=first("50%"))')
+@operator("the first {length} of {of.clause.whole}", name="first", example='seen(hook, during=first("50%"))')
 def first_share(view: CaseView, length: Percent, *, of: Signal | None = None) -> Signal:
-    return first(view, _share(length, of or video(view)), of=of)
+    return first(view, _share(view, length, of or video(view)), of=of)
 
 
-@operator("the last {length} of {of}", name="last", example='seen(hook, during=last("25%"))')
+@operator("the last {length} of {of.clause.whole}", name="last", example='seen(hook, during=last("25%"))')
 def last_share(view: CaseView, length: Percent, *, of: Signal | None = None) -> Signal:
-    return last(view, _share(length, of or video(view)), of=of)
+    return last(view, _share(view, length, of or video(view)), of=of)
 
 
-@operator("{n} or more different {labels.noun}s", example="duration(at_least(3, instruments))", is_pointwise=True)
+@operator("{n} or more different {labels.plural}", example="duration(at_least(3, instruments))", is_pointwise=True)
 def at_least(view: CaseView, needed: Spans, n: int, labels: Labels) -> Signal:
     """Wherever `n` or more different labels are present together."""
-    sure, doubtful = ([view.signal(term, needed) for term in terms] for terms in (labels.terms, labels.maybe))
-    present = _covered([signal.present for signal in sure], n, view.whole)
-    return Signal(present, _covered([signal.possible for signal in sure + doubtful], n, view.whole), labels.terms)
+    view.require(labels.candidates, needed)
+    signals = [view.any_of(_single(labels, term), needed) for term in labels.candidates]
+    present = _covered([signal.present for signal in signals], n, view.whole)
+    return Signal.made_from(signals, present, _covered([signal.possible for signal in signals], n, view.whole))
 
 
-def _moved(moment: Moment, by: float, low: float, high: float) -> Moment:
-    return Moment(moment.value + by, moment.low + low, moment.high + high)
+def _single(labels: Labels, term: Term) -> Labels:
+    return Labels((term,)) if term in labels.terms else Labels((), maybe=(term,))
 
 
-def _share(share: Percent, of: Signal) -> Duration:
-    start, end = initial(of), final(of)
-    lengths = end.value - start.value, max(end.low - start.high, 0), end.high - start.low
-    return Duration(*(a * b / 100 for a, b in zip(lengths, (share.value, share.low, share.high), strict=True)))
+def _share(view: CaseView, share: Percent, of: Signal) -> Duration:
+    """Of the time from its start to its end."""
+    start, end = initial(of), until_now(view, final(of))
+    return combined(Duration, lambda whole, part: whole * part / 100, combined(Duration, sub, end, start), share)
 
 
 def _covered(layers: list[Spans], n: int, whole: Spans) -> Spans:

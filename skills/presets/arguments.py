@@ -44,7 +44,8 @@ class Parts:
         self._lexicon = lexicon
         given = given if isinstance(given, Selection) else Selection(**given.model_dump())
         periods = [self.label(given.during, (PHASE, STEP))] if given.during else []
-        self.conditions = [action] if (action := self.action(given.of)) else [*map(self._either, given.of)]
+        action = self.action(given.of)
+        self.conditions: list[str] = [action] if action else [*map(self._either, given.of)]
         if len(self.conditions) + bool(given.without) > 1 and not periods:  # A phase is the others' setting.
             periods = [self.label(phrase) for phrase in given.of if not action and self.task(phrase) == PHASE][:1]
             self.conditions = [condition for condition in self.conditions if condition not in periods]

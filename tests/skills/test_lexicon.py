@@ -1,7 +1,8 @@
 import pytest
 
+from skills.constants import named
+from skills.errors import AmbiguousError
 from skills.lexicon import Lexicon
-from skills.observation import UnavailableError, UnclearError
 
 LEXICON = Lexicon(
     {
@@ -37,7 +38,7 @@ LEXICON = Lexicon(
     ],
 )
 def test_synonyms_endings_and_typos(phrase, task, label):
-    term = LEXICON.term(phrase)
+    (term,) = named(LEXICON, phrase).value.terms
     assert (term.task, term.labels) == (task, (label,))
 
 
@@ -45,10 +46,11 @@ def test_synonyms_endings_and_typos(phrase, task, label):
     "phrase", ["bleeding", "gallbladder", "retractor", "stapler", "liver injury", "book", "lever", "clot", ""]
 )
 def test_a_missing_concept_is_never_the_nearest_label(phrase):
-    with pytest.raises(UnavailableError):
-        LEXICON.term(phrase)
+    (term,) = named(LEXICON, phrase).value.terms
+    assert not term.labels
 
 
 def test_an_ambiguous_phrase_is_asked_about():
-    with pytest.raises(UnclearError, match="Calot triangle dissection or gallbladder dissection"):
-        LEXICON.term("dissection")
+    with pytest.raises(AmbiguousError) as raised:
+        named(LEXICON, "dissection")
+    assert raised.value.options == ["calot_triangle_dissection", "gallbladder_dissection"]

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perception.spans import clock
-from skills.observation import UnclearError
 from skills.phrasing import length
-from skills.times import find_times, parse_time
+from skills.presets.times import amount, read_time
+from tests.cases import add_case, open_store, run
 
 TIMES = {
     "12:30": 750,
@@ -46,25 +46,28 @@ TIMES = {
 }
 
 
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    store = open_store(tmp_path_factory.mktemp("store"))
+    yield add_case(store, duration=6000)
+    store.close()
+
+
 @pytest.mark.parametrize(("text", "expected"), TIMES.items())
-def test_times_as_people_type_them(text, expected):
-    when = parse_time(text, 0, 6000)
-    assert (when.start, when.end) == (expected if isinstance(expected, tuple) else (expected, expected))
+def test_times_as_people_type_them(recording, text, expected):
+    when = read_time(text)
+    if when.window:
+        edges = tuple(run(recording, f"{edge}({when.window})").value for edge in ("start", "end"))
+        assert edges == pytest.approx(expected, abs=0.05)
+    else:
+        assert run(recording, when.moment).value == expected
 
 
-@pytest.mark.parametrize("text", ["teatime", "12:75", "", "-"])
-def test_what_is_no_time_is_asked_about(text):
-    with pytest.raises(UnclearError):
-        parse_time(text, 0, 100)
-
-
-@pytest.mark.parametrize(
-    "text", ["When did preparation end?", "How many minutes was the first hook in?", "3 more steps"]
-)
+@pytest.mark.parametrize("text", ["teatime", "12:75", "", "-", "3 more steps", "excluding the last 5 minutes"])
 def test_other_words_are_not_times(text):
-    assert not list(find_times(text))
+    assert read_time(text) is None
 
 
 @given(st.integers(0, 100_000))
 def test_what_answers_write_reads_back(seconds):
-    assert parse_time(clock(seconds), 0, 1).start == parse_time(length(seconds), 0, 1).start == seconds
+    assert amount(clock(seconds)) == amount(length(seconds)) == seconds

@@ -78,7 +78,9 @@ def test_multibypass_overlays_are_events_and_only_bern_labels_adverse_ones(data)
     assert [label.name for label in strasbourg.labels["event"]] == ["out_of_body"]
     assert spans(bern.findings, "event", "adverse_event").start == 1423.834
     assert list(spans(bern.findings, "phase", "preparation")) == [(13.301, 1371.912)]
-    assert spans(bern.coverage, "phase").start == 13.301
+    # Before the first phase and after the last, there is confirmed to be none.
+    covered = spans(bern.coverage, "phase")
+    assert (covered.start, covered.end) == (0, max(finding.end for finding in bern.findings))
     assert (len(bern.labels["phase"]), bern.labels["step"][1].name) == (12, "cavity_exploration")
 
 
