@@ -1,4 +1,4 @@
-"""Times skill calls on a 10-minute and a 10-hour case: `python -m benchmarks.skill_calls`."""
+"""Times queries on cases of 10 minutes, 5 hours and 10 hours: `python -m benchmarks.queries`."""
 
 import random
 import tempfile
@@ -8,13 +8,13 @@ from statistics import median
 
 import numpy as np
 
-from agent.notation import parse
 from memory_store.cases import Case
 from memory_store.store import Store
 from perception import masks
 from perception.evidence import Coverage, Evidence, Finding, Label, Shape
-from skills.bank import BANK
+from perception.spans import Spans
 from skills.provider import StoredEvidence
+from skills.query import run_query
 from skills.view import CaseView
 
 LANES = {
@@ -24,20 +24,29 @@ LANES = {
     "triplet": ["hook,dissect,gallbladder", "grasper,retract,gallbladder", "grasper,retract,liver"],
 }
 PHASES = ["preparation", "calot_triangle_dissection", "clipping_cutting", "gallbladder_dissection"]
-PLANS = [
-    'duration("grasper", "hook", during="calot")',
-    'episodes("hook")',
-    'instruments(at="5:00")',
-    "instruments()",
-    "actions()",
-    'longest("instrument")',
-    "phases()",
+DURATIONS = {"10 min": 600, "5 h": 18_000, "10 h": 36_000}
+"""The last two show whether time grows faster than the recording does."""
+QUERIES = [
+    "duration(grasper & hook, during=calot)",
+    "episodes(hook)",
+    "duration(episode(hook, -1))",
+    "duration(longest_episode(gaps(hook)))",
+    "percent(hook, of=~grasper)",
+    "duration(at_least(3, instruments))",
+    'which(instruments, at="5:00")',
+    "which(instruments)",
+    "actions_of()",
+    "most_often(instruments)",
+    "sequence(instruments)",
+    "next_phase(calot)",
     "global_events()",
     "current_state()",
     "summary()",
-    'area("liver")',
-    'position("hook")',
-    'near("hook", "liver")',
+    "area(liver)",
+    "in_frame(instruments)",
+    "position(hook)",
+    "leftmost([hook, liver])",
+    "seen(near(hook, liver))",
 ]
 
 
@@ -54,10 +63,13 @@ def make_case(store: Store, duration: int) -> StoredEvidence:
     rng, step = random.Random(0), duration / len(PHASES)
     lanes = LANES | {"phase": PHASES}
     evidence = Evidence({task: [*map(Label, names)] for task, names in lanes.items()})
-    evidence.coverage = [Coverage(task, 0, duration) for task in lanes]
+    unusable = Spans((start, start + 3) for start in range(100, duration, 200))
+    seen = Spans.of(0, duration) - unusable
+    evidence.coverage = [Coverage(task, *span) for task in lanes for span in seen]
+    evidence.coverage += [Coverage(task, *span, "unusable") for task in lanes for span in unusable]
     evidence.findings = [Finding("phase", name, n * step, (n + 1) * step) for n, name in enumerate(PHASES)]
     evidence.findings += [
-        Finding(t, name, *span) for t in LANES for name in LANES[t] for span in episodes(duration, rng)
+        Finding(t, name, *span) for t in LANES for name in LANES[t] for span in Spans(episodes(duration, rng)) & seen
     ]
     mask = masks.encode(np.tri(126, 224, dtype=bool))
     for found in evidence.findings:
@@ -70,23 +82,27 @@ def make_case(store: Store, duration: int) -> StoredEvidence:
     return StoredEvidence(store, store.add_case(Case(name="case", duration=duration), "import", "made-up", evidence).id)
 
 
-def timed(case: StoredEvidence, plan: str) -> tuple[float, int]:
-    """Milliseconds, and the words in the observation."""
-    (call,) = parse(f"plan: {plan}")
+def timed(case: StoredEvidence, query: str) -> tuple[float, int]:
+    """Milliseconds, and the words in the answer."""
     started = time.perf_counter()
-    observation = BANK[call.skill](CaseView(case), call.arguments)
-    return 1000 * (time.perf_counter() - started), len(observation.statement.split())
+    outcome = run_query(CaseView(case), query)
+    return 1000 * (time.perf_counter() - started), len(outcome.text.split())
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = Store(f"sqlite:///{folder}/surgeye.db", folder)
-        short, long = make_case(store, 600), make_case(store, 36_000)
-        print(f"The first call on the long case, which reads it from SQLite: {timed(long, PLANS[0])[0]:.0f} ms")
-        print(f"{'':46}{'10 min':>16}{'10 h':>16}")
-        for plan in PLANS:
-            runs = [[timed(case, plan) for _ in range(5)] for case in (short, long)]
-            print(f"{plan:46}" + "".join(f"{median(ms for ms, _ in run):6.1f} ms {run[0][1]:3} w " for run in runs))
+        cases = [make_case(store, duration) for duration in DURATIONS.values()]
+        timed(cases[0], QUERIES[0])  # Loads the operators.
+        print(
+            f"The first query on the longest case, which reads it from SQLite: {timed(cases[-1], QUERIES[0])[0]:.0f} ms"
+        )
+        print(f"It has {len(store.timeline(cases[-1].case_id).intervals()):,} episodes.")
+        print(f"{'':40}" + "".join(f"{name:>17}" for name in DURATIONS))
+        for query in QUERIES:
+            runs = [[timed(case, query) for _ in range(5)] for case in cases]
+            print(f"{query:40}" + "".join(f"{median(ms for ms, _ in run):8.1f} ms {run[0][1]:3} w" for run in runs))
+        store.close()
 
 
 if __name__ == "__main__":
