@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 
 from prometheus_client import Counter as Metric
 
+from agent.deadline import AbandonedError
 from memory_store.cases import Case
 from memory_store.shared import SharedStore
 from memory_store.twins import borrow_outputs
@@ -110,6 +111,8 @@ class Analysis:
                         publish_at = began + 10 * (time.monotonic() - began) * bool(publish_at)
                     rest = Spans.of(chunk[-1].end, self.case.duration)
                     progress(1 - sum((spans & rest).duration for spans in gaps.values()) / total)
+        except AbandonedError:
+            raise  # The rest has not failed. It is only not analysed yet.
         except SurgEyeError:
             with suppress(SurgEyeError):
                 self._mark_failed(gaps)

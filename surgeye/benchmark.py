@@ -40,8 +40,7 @@ class Setup:
     make_service: Callable[[Settings], Service] = Service
 
     def service(self, store: str) -> Service:
-        own = {"home": self.out.absolute() / "stores" / store, "database_url": None, "storage_url": None}
-        return self.resources.enter_context(self.make_service(self.settings.model_copy(update=own)))
+        return self.resources.enter_context(self.make_service(self.settings.with_store(self.out / "stores" / store)))
 
 
 class AgentSystem:

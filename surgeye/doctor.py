@@ -4,11 +4,14 @@ import io
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 import httpx2
 import numpy as np
 
+from memory_store.sample import SAMPLE_ID
 from perception.errors import BackendError, InputError, SurgEyeError
 from perception.media.hardware import hardware_decoder
 from surgeye.models import has_torch
@@ -16,6 +19,7 @@ from surgeye.service import Service
 
 _LOW_DISK = 10 * 10**9
 _SHORT_KEY = 16
+_QUESTION, _QUERY = "How long was the hook in view?", "duration(hook)"
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ def diagnose(service: Service) -> Iterator[Check]:
     yield _run("perception", _perception, service, remote if settings.perception_url else local)
     if settings.hwaccel:
         yield _run("hardware decoder", _hardware_decoder, service, "Install its driver, or unset SURGEYE_HWACCEL.")
-    yield _run("language model", _language_model, service, _fix_server("LLM"))
+    embedded = "Check SURGEYE_EMBEDDED_MODEL and SURGEYE_CACHE, or set SURGEYE_LLM_URL."
+    yield _run("language model", _language_model, service, _fix_server("LLM") if settings.llm_url else embedded)
     if settings.vlm_url:
         yield _run("comparison model", _comparison_model, service, _fix_server("VLM"))
     yield _run("access", _access, service, "")
@@ -100,16 +105,26 @@ def _perception(service: Service) -> str:
 
 
 def _language_model(service: Service) -> str:
-    settings = service.settings
+    settings, engine = service.settings, service.engine
     if settings.llm_url:
-        return _served_model(settings.llm_url, settings.llm_model, settings.llm_api_key)
-    if not has_torch():
-        raise InputError("This installation has no embedded language model.")
-    if not any(settings.cache.glob("**/*.onnx")):
+        _served_model(settings.llm_url, settings.llm_model, settings.llm_api_key)
+    elif not getattr(engine, "is_set_up", True):  # A check must not start a download of gigabytes.
         raise _Advice(
             "The embedded model has not been fetched yet.", "Start `surgeye serve` once, with internet access."
         )
-    return f"The embedded model is in {settings.cache}."
+    with TemporaryDirectory() as folder, Service(settings.with_store(Path(folder)), engine=engine) as scratch:
+        expected, answer = scratch.query(SAMPLE_ID, _QUERY), scratch.ask(SAMPLE_ID, _QUESTION)
+        seconds = scratch.store.traces.get(answer.trace_id).seconds
+    took = f"{seconds:.1f} s" if settings.llm_url else f"{seconds:.1f} s, loading included"
+    wrote = f"the query `{answer.query}`" if answer.query else "no single query"
+    if (answer.status, answer.value, answer.unit) != (expected.status, expected.value, expected.unit):
+        raise _Advice(
+            f'{engine.name} misread "{_QUESTION}" in {took}, with {wrote} in place of `{_QUERY}`. '
+            f"The answer was {answer.status}: {' '.join(answer.answer.split())}",
+            f'Run `surgeye ask sample "{_QUESTION}"` and read its trace. Try a stronger model'
+            + (", and check that the server has tool calling switched on." if settings.llm_url else "."),
+        )
+    return f'{engine.name} answered "{_QUESTION}" in {took}, with {wrote}.'
 
 
 def _comparison_model(service: Service) -> str:

@@ -55,9 +55,11 @@ def make_engine(settings: Settings) -> "Engine":
     if settings.llm_url:
         from agent.engines.remote import RemoteEngine
 
-        return RemoteEngine(settings.llm_url, settings.llm_model, settings.llm_api_key)
+        return RemoteEngine(
+            settings.llm_url, settings.llm_model, settings.llm_api_key, timeout=settings.question_timeout
+        )
     if not has_torch():
         raise InputError("This installation has no embedded language model. Set SURGEYE_LLM_URL.")
     from agent.engines.embedded import EmbeddedEngine
 
-    return EmbeddedEngine(settings.cache)
+    return EmbeddedEngine(settings.cache, settings.embedded_model)

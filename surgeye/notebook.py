@@ -49,7 +49,7 @@ class SurgEye:
         return [Operation(case.id, self._service) for case in self._service.cases()]
 
     def trace(self, answer: Answer) -> Trace:
-        """Every model call and skill call behind an answer."""
+        """Every model call and query behind an answer."""
         return self._service.store.traces.get(answer.trace_id)
 
 
@@ -68,6 +68,11 @@ class Operation:
         """Analyses what the question needs. `at` is its "now" in seconds, and `after` the answer that it follows up."""
         conversation_id = after.conversation_id if after else None
         return self._service.ask(self.id, question, at=at, conversation_id=conversation_id, wait=True)
+
+    def query(self, text: str, at: float | None = None, after: Answer | None = None) -> Answer:
+        """`ask` for an expression such as `duration(hook)`, with no language model. `that` names `after`'s query."""
+        conversation_id = after.conversation_id if after else None
+        return self._service.query(self.id, text, at=at, conversation_id=conversation_id, wait=True)
 
     def analyse(self, progress: Callable[[float], None] | None = None) -> Self:
         """Run every task over the whole recording. What was analysed before is not analysed again."""

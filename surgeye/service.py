@@ -1,15 +1,17 @@
 """The one object that wires SurgEye together. The command line, the HTTP API and notebooks all go through it."""
 
 import os
+import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from agent.agent import Agent, checked_question
 from agent.answer import Answer
+from agent.deadline import AbandonedError, Deadline
 from agent.engines import Engine
+from agent.inquiry import Inquiry, check_context, checked_question
 from memory_store.cases import Case
 from memory_store.sample import SAMPLE_ID, add_sample_case
 from memory_store.shared import SharedStore
@@ -17,7 +19,10 @@ from memory_store.timeline import Timeline
 from perception.errors import BackendError, BusyError, InputError, NotFoundError, SurgEyeError
 from perception.media import Recording
 from perception.stage import Perceiver
+from skills.outcome import Outcome
 from skills.provider import EvidenceProvider, StoredEvidence
+from skills.query import run_query
+from skills.view import CaseView
 from surgeye import intake
 from surgeye.analysis import Analysis, Progress
 from surgeye.jobs import Jobs
@@ -69,10 +74,6 @@ class Service:
     @lazy
     def engine(self) -> Engine:
         return self._engine or make_engine(self.settings)
-
-    @lazy
-    def agent(self) -> Agent:
-        return Agent(self.engine, self.store)
 
     def add_case(self, files: Files, procedure: str | None = None) -> Case:
         """A case from a file or a recording's parts. The same files give the same case. Nothing is analysed yet."""
@@ -147,7 +148,9 @@ class Service:
             time.sleep(POLL_SECONDS)
         return self.store.cases.update(case_id, status="ready", progress=1.0, error=None)
 
-    def provider(self, case_id: str, *, wait: bool = False, progress: Progress | None = None) -> EvidenceProvider:
+    def provider(
+        self, case_id: str, deadline: Deadline | None = None, *, wait: bool = False, progress: Progress | None = None
+    ) -> EvidenceProvider:
         case = self.case(case_id)
         if not case.parts:
             return StoredEvidence(self.store, case.id)
@@ -158,7 +161,7 @@ class Service:
                 raise
             return StoredEvidence(self.store, case.id)  # A finished case does not need the perception server.
         workers = None if self.settings.jobs and has_torch() else self.jobs
-        return CaseEvidence(self.store, analysis, workers=workers, wait=wait, progress=progress)
+        return CaseEvidence(self.store, analysis, deadline or Deadline(), workers=workers, wait=wait, progress=progress)
 
     def ask(
         self,
@@ -168,30 +171,71 @@ class Service:
         conversation_id: str | None = None,
         at: float | None = None,
         wait: bool = False,
+        abandoned: threading.Event | None = None,
         on_step: OnStep | None = None,
         progress: Progress | None = None,
     ) -> Answer:
-        """While a job is analysing the case, the answer comes from the part that is ready, unless `wait` is set."""
+        """While a job is analysing the case, the answer comes from the part that is ready, unless `wait` is set.
+
+        Setting `abandoned` stops the question with an AbandonedError.
+        """
         checked_question(question, conversation_id, at)
-        provider = self.provider(case_id, wait=wait, progress=progress)
-        return self.agent.ask(question, provider, conversation_id=conversation_id, at=at, on_step=on_step)
+        engine, deadline = self.engine, Deadline(self.settings.question_timeout, abandoned)
+        provider = self.provider(case_id, deadline, wait=wait, progress=progress)
+        return Inquiry(provider, conversation_id, at, deadline=deadline, on_step=on_step).ask(engine, question)
+
+    def query(
+        self,
+        case_id: str,
+        text: str,
+        *,
+        conversation_id: str | None = None,
+        at: float | None = None,
+        wait: bool = False,
+        abandoned: threading.Event | None = None,
+        progress: Progress | None = None,
+    ) -> Answer:
+        """`ask` for an expression of the query language. No language model is built. Raises QueryError."""
+        deadline = Deadline(self.settings.question_timeout, abandoned)
+        provider = self.provider(case_id, deadline, wait=wait, progress=progress)
+        return Inquiry(provider, conversation_id, at, deadline=deadline).query(text)
+
+    def evaluate(self, case_id: str, text: str, at: float | None, abandoned: threading.Event | None = None) -> Outcome:
+        """`query` outside any conversation, so no trace is stored."""
+        deadline = Deadline(self.settings.question_timeout, abandoned)
+        return run_query(CaseView(self.provider(case_id, deadline), at, deadline.check), text)
 
     def ask_about(self, files: Files, question: str, *, procedure: str | None = None, **options: Any) -> Answer:
         """`add_case`, then `ask` with these options. Only what the question needs is analysed."""
         checked_question(question, options.get("conversation_id"), options.get("at"))
-        began = time.time()
-        case = self.add_case(files, procedure)
-        return self.ask_new(case, question, is_new=case.created_at >= began, **options)
-
-    def ask_new(self, case: Case, question: str, *, is_new: bool, **options: Any) -> Answer:
-        """Ask about files that came with the question. If that fails, nobody learns the case's id, so it goes."""
-        try:
+        with self._added(files, procedure) as case:
             return self.ask(case.id, question, wait=True, **options)
+
+    def query_about(self, files: Files, text: str, *, procedure: str | None = None, **options: Any) -> Answer:
+        """`add_case`, then `query` with these options."""
+        check_context(options.get("conversation_id"), options.get("at"))
+        with self._added(files, procedure) as case:
+            return self.query(case.id, text, wait=True, **options)
+
+    @contextmanager
+    def provisional(self, case: Case, *, is_new: bool) -> Iterator[Case]:
+        """For files that came with a question. If that fails, nobody learns the case's id, so it goes."""
+        try:
+            yield case
+        except AbandonedError:
+            with suppress(SurgEyeError):  # The upload was whole, and whoever gave up waiting may well come back.
+                self.enqueue(case.id)
+            raise
         except SurgEyeError:
             with suppress(SurgEyeError):
                 if is_new and all(trace.status == "failed" for trace in self.store.traces.list(case.id)):
                     self.delete(case.id)
             raise
+
+    def _added(self, files: Files, procedure: str | None) -> AbstractContextManager[Case]:
+        began = time.time()
+        case = self.add_case(files, procedure)
+        return self.provisional(case, is_new=case.created_at >= began)
 
     def _with_footage(self, case_id: str) -> Case:
         case = self.case(case_id)

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from typing import cast
 
 import uvicorn
 from fastapi import FastAPI
@@ -19,25 +20,29 @@ from surgeye.logs import configure_logs
 from surgeye.models import has_torch
 from surgeye.service import Service
 from surgeye.settings import Settings
+from surgeye.warm_up import BackgroundWarmUp, check_pack, warm_up
 from surgeye.worker import Worker
 
 _console = Console(stderr=True, highlight=False)
 
 
 def serve(service: Service, host: str, port: int) -> None:
+    """Both kinds of model are fetched and loaded in the background, so the page opens at once."""
     from surgeye.api.app import create_app
 
-    settings = service.settings
+    settings, warming = service.settings, None
     with _bind(settings, host, port) as address, service:
         configure_logs()
         service.offer_sample()
-        _warm_up_perception(service)
-        if load := getattr(service.engine, "warm_up", None):
-            _console.print("Loading the language model.")
-            load()
-        app = create_app(service)
-        with Worker(service) if settings.jobs and has_torch() else nullcontext():
-            _run(app, address)
+        engine, server = service.engine, _server(create_app(service))
+        if not settings.perception_url:
+            check_pack(settings.pack)
+            warming = BackgroundWarmUp(service.perceiver, lambda: setattr(server, "should_exit", True))
+        engine.prepare()
+        with Worker(service, warming.passed if warming else None) if settings.jobs and has_torch() else nullcontext():
+            _run(server, address)
+        if warming and warming.fault:
+            raise warming.fault
 
 
 def work(service: Service, host: str, port: int | None) -> None:
@@ -46,10 +51,11 @@ def work(service: Service, host: str, port: int | None) -> None:
         raise InputError("A worker needs SURGEYE_JOBS of at least 1, and the full installation with torch.")
     with _bind(service.settings, host, port) if port is not None else nullcontext() as address, service:
         configure_logs()
-        _warm_up_perception(service)
+        if not service.settings.perception_url:
+            _load(service.perceiver)
         with Worker(service) as worker:
             if address:
-                _run(base_app(service, "SurgEye worker"), address)
+                _run(_server(base_app(service, "SurgEye worker")), address)
             else:
                 print(f"SurgEye worker {worker.id} is waiting for cases", flush=True)
                 with _until_stopped() as stopped:
@@ -61,19 +67,13 @@ def serve_perception(settings: Settings, model: Perceiver, host: str, port: int)
 
     with _bind(settings, host, port) as address:
         configure_logs()
-        warm_up(model)
-        _run(create_perception_app(settings, model), address)
+        _load(model)
+        _run(_server(create_perception_app(settings, model)), address)
 
 
-def warm_up(perceiver: Perceiver) -> None:
-    """Fetch and load the weights now, so that a bad pack stops the start and not the first case."""
+def _load(perceiver: Perceiver) -> None:
     _console.print(f"Loading the pack {perceiver.manifest.identity}.", markup=False)
-    perceiver.perceive([], perceiver.manifest.tasks)
-
-
-def _warm_up_perception(service: Service) -> None:
-    if not service.settings.perception_url:
-        warm_up(service.perceiver)
+    warm_up(perceiver)
 
 
 def _bind(settings: Settings, host: str, port: int) -> socket.socket:
@@ -91,13 +91,17 @@ def _bind(settings: Settings, host: str, port: int) -> socket.socket:
     return address
 
 
-def _run(app: FastAPI, address: socket.socket) -> None:
-    host, port = address.getsockname()[:2]
+def _server(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_keep_alive=75, timeout_graceful_shutdown=10)
-    address.listen(config.backlog)
-    print(f"{app.title} is serving on http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
+    return uvicorn.Server(config)
+
+
+def _run(server: uvicorn.Server, address: socket.socket) -> None:
+    (host, port), title = address.getsockname()[:2], cast(FastAPI, server.config.app).title
+    address.listen(server.config.backlog)
+    print(f"{title} is serving on http://{f'[{host}]' if ':' in host else host}:{port}", flush=True)
     with _until_stopped():  # uvicorn passes the signal on, which would otherwise end the process on the spot.
-        uvicorn.Server(config).run([address])
+        server.run([address])
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import ByteSize, Field, ValidationError, field_validator
@@ -32,6 +32,10 @@ class Settings(BaseSettings):
     llm_url: str | None = None
     llm_model: str | None = None
     llm_api_key: str | None = Field(None, repr=False)
+    embedded_model: str | None = None
+    """The model that runs in this process when there is no `llm_url`. By default the pinned one."""
+    question_timeout: float = Field(120, gt=0)
+    """Seconds for a question's model calls and queries together. Analysis and the model's set-up do not count."""
     vlm_url: str | None = None
     vlm_model: str | None = None
     vlm_api_key: str | None = Field(None, repr=False)
@@ -61,6 +65,10 @@ class Settings(BaseSettings):
     @property
     def storage(self) -> str:
         return self.storage_url or str(self.home / "media")
+
+    def with_store(self, folder: Path) -> Self:
+        """The same models on a store of their own, which leaves nothing among the user's cases."""
+        return self.model_copy(update={"home": folder.absolute(), "database_url": None, "storage_url": None})
 
     @field_validator("home", "cache", "pack")
     @classmethod

@@ -37,8 +37,9 @@ class Worker:
 
     current: ClassVar["Worker"]
 
-    def __init__(self, service: "Service") -> None:
-        self.id = new_id()
+    def __init__(self, service: "Service", loaded: threading.Event | None = None) -> None:
+        """Cases stay queued until `loaded` is set, so that none fails for a pack that is about to be refused."""
+        self.id, self._loaded = new_id(), loaded
         self._service, self._store = service, service.store
         self._alive = self._store.workers.lock(self.id)
         self._stopping = threading.Event()
@@ -80,6 +81,9 @@ class Worker:
                 raise _Stopped
 
         with suppress(_Stopped, NotFoundError):
+            while self._loaded and not self._loaded.is_set():
+                if self._stopping.wait(POLL_SECONDS):
+                    raise _Stopped
             if not self._stopping.is_set() and runs.report(run, status="analyzing"):
                 analysis = self._service.analysis(run.case_id)
                 self._fill(analysis, analysis.needs(), report, publish=True)

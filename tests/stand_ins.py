@@ -5,16 +5,21 @@
 
 import json
 import re
+import socket
 import sys
 import threading
 import time
 from collections import Counter
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
+from agent.engines.base import Readiness
+from perception.errors import BackendError
 from perception.manifest import Manifest
 from perception.stage import Candidate, FrameOutput, TaskOutput
+from tests.engines import ScriptedEngine
 from tests.videos import TISSUE
 
 
@@ -99,15 +104,30 @@ def _look(image, tasks):
     return FrameOutput(tasks={task: outputs[task] for task in tasks})
 
 
+class UnreadyEngine(ScriptedEngine):
+    """Like the embedded model on a first start. A reply waits until the test changes `readiness`."""
+
+    readiness = Readiness("preparing", "Downloading the model", 0.4)
+
+    def reply(self, request):
+        with request.deadline.paused():
+            while self.readiness.state == "preparing":
+                request.deadline.check()
+                time.sleep(0.02)
+        if self.readiness.state == "failed":
+            raise BackendError(self.readiness.detail)
+        return super().reply(request)
+
+
 class ScriptedChat(ThreadingHTTPServer):
-    """An OpenAI-compatible server. It calls one skill for the questions below, then repeats the result."""
+    """An OpenAI-compatible server. It writes a query for the questions in `script` and those of the form below."""
 
     request_queue_size = 256
 
     def __init__(self, port=0):
         super().__init__(("127.0.0.1", port), _ChatHandler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.requests = []
+        self.requests, self.script = [], {"How long was the hook in view?": "duration(hook)"}
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -121,6 +141,13 @@ class ScriptedChat(ThreadingHTTPServer):
 _QUESTION = re.compile(r"(Was there|When was there first) (?:a |any )?(\w+)(?: at ([\d:]+))?\?")
 
 
+def _query_for(question):
+    if asked := _QUESTION.fullmatch(question):
+        scope = f', at="{asked[3]}"' if asked[3] else ""
+        return f"{'seen' if asked[1] == 'Was there' else 'start'}({asked[2]}{scope})"
+    return None
+
+
 class _ChatHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         self._send({"object": "list", "data": [{"id": "scripted", "object": "model"}]})
@@ -128,13 +155,13 @@ class _ChatHandler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
-        last = request["messages"][-1]
-        if asked := last["role"] == "user" and _QUESTION.search(last["content"]):
-            arguments = {"what": "exists" if asked[1] == "Was there" else "first", "of": [asked[2]], "at": asked[3]}
-            call = {"id": "1", "type": "function", "function": {"name": "measure", "arguments": json.dumps(arguments)}}
+        question = str(request["messages"][-1]["content"])
+        if query := self.server.script.get(question) or _query_for(question):
+            arguments = json.dumps({"query": query, "final": True})
+            call = {"id": "1", "type": "function", "function": {"name": "query", "arguments": arguments}}
             message = {"role": "assistant", "tool_calls": [call]}
         else:
-            message = {"role": "assistant", "content": last["content"].partition("): ")[2]}
+            message = {"role": "assistant", "content": "I cannot tell."}
         self._send({"id": "1", "choices": [{"index": 0, "message": message, "finish_reason": "stop"}]})
 
     def _send(self, content):
@@ -147,6 +174,41 @@ class _ChatHandler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+class TricklingServer:
+    """Answers any request with a byte now and then, for ever, so that no socket's timeout is ever reached."""
+
+    def __init__(self):
+        self._socket = socket.create_server(("127.0.0.1", 0))
+        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
+        self.asked, self.hung_up, self._stopping = threading.Event(), threading.Event(), threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self._accept, daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self._stopping.set()
+        with suppress(OSError):  # Wakes the thread in `accept`.
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=self._trickle, args=[self._socket.accept()[0]], daemon=True).start()
+
+    def _trickle(self, connection):
+        with connection:
+            try:
+                connection.recv(2**16)
+                self.asked.set()
+                connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nX-Slow: ")
+                while not self._stopping.wait(0.05):
+                    connection.sendall(b"x")
+            except OSError:
+                self.hung_up.set()
 
 
 if __name__ == "__main__":

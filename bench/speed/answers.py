@@ -32,6 +32,7 @@ def measure_answers(ask: Callable[[str], Trace]) -> Iterator[Measure]:
         ("answer", f"Median answer, of {len(traces)} questions", [trace.seconds for trace in traces]),
         ("answer_prefill", "  reading the prompt", prefill),
         ("answer_decoding", "  writing the reply", decoding),
-        ("answer_skills", "  skills", spent("skill", "seconds")),
+        ("answer_queries", "  evaluating queries", spent("query", "seconds")),
     ):
         yield Measure(name=name, what=what, value=round(median(seconds), 3), unit="s")
+    yield Measure(name="answer_slowest", what="Slowest answer", value=max(trace.seconds for trace in traces), unit="s")

@@ -11,6 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.routing import compile_path
 
+from agent.deadline import AbandonedError
 from perception.errors import BackendError, BusyError, InputError, NotFoundError, SurgEyeError, TooLargeError
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,14 @@ class Problem(BaseModel):
     """Names the cause, and is safe to show."""
 
 
-_STATUSES = {NotFoundError: 404, TooLargeError: 413, InputError: 422, BusyError: 429, BackendError: 503}
+_STATUSES = {
+    NotFoundError: 404,
+    TooLargeError: 413,
+    InputError: 422,
+    BusyError: 429,
+    AbandonedError: 499,  # As nginx has it. Only the log and the metrics see it.
+    BackendError: 503,
+}
 RESPONSES: dict[int | str, dict[str, Any]] = {
     status: {"description": description, "content": {"application/json": {"schema": Problem.model_json_schema()}}}
     for status, description in {
@@ -31,7 +39,7 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
         413: "Past a size limit.",
         422: "The input is wrong.",
         429: "A queue is full. The same request can succeed later.",
-        503: "The database, the storage or a model server is down.",
+        503: "The database, the storage or a model server is down, or the question timed out.",
         507: "The disk is full.",
     }.items()
 }

@@ -53,7 +53,8 @@ def read_form(request: Request, model: type[Model], on_file: Callable[[str, IO[b
     boundary = parse_options_header(request.headers.get("content-type"))[1].get(b"boundary")
     if not is_form(request) or not boundary:
         raise InputError("Send multipart/form-data, with the footage in a field named `file`.")
-    form, fields, files = _Form(body(request, limit), boundary), {}, 0
+    chunks = body(request, limit)
+    form, fields, files = _Form(chunks, boundary), {}, 0
     for count, options in enumerate(form.parts()):
         name = options.get(b"name", b"").decode(errors="replace")
         if name == "file":
@@ -63,6 +64,7 @@ def read_form(request: Request, model: type[Model], on_file: Callable[[str, IO[b
             raise TooLargeError(f"The field {name[:40]!r} is too large. Footage goes in a field named `file`.")
         elif value:  # Browsers send a blank input as an empty field.
             fields[name] = value.decode(errors="replace")
+    deque(chunks, maxlen=0)  # A client's leaving is noticed only after the last of the body.
     if not files:
         raise InputError("The form has no field named `file`.")
     try:

@@ -24,5 +24,5 @@ def list_traces(
 
 @router.get("/{trace_id}")
 def get_trace(trace_id: str, service: Wired) -> Trace:
-    """Every model call and skill call, with arguments, results and times."""
+    """Every model call and query, with results and times."""
     return service.store.traces.get(trace_id)

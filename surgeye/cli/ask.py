@@ -1,4 +1,4 @@
-"""`surgeye ask`."""
+"""`surgeye ask` and `surgeye query`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -6,54 +6,75 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from perception.errors import InputError, NotFoundError
+from surgeye.cli.answers import show
 from surgeye.cli.options import LANGUAGE, PERCEPTION, STORE, Json, Procedure, progress_bar, with_settings
 
 if TYPE_CHECKING:
-    from agent.answer import Answer
+    from surgeye.service import Service
     from surgeye.settings import Settings
 
 app = typer.Typer()
 
-_CITATIONS_SHOWN = 6
+MediaOrCase = Annotated[str, typer.Argument(help="A video or image, a case's id, or `sample`.")]
+Conversation = Annotated[str | None, typer.Option(help="Continue this conversation.")]
+At = Annotated[float | None, typer.Option(help="The question's now, in seconds. Default: the end.")]
 
 
 @app.command()
 @with_settings(*STORE, *PERCEPTION, *LANGUAGE)
 def ask(
     settings: "Settings",
-    media_or_case: Annotated[str, typer.Argument(help="A video or image, a case's id, or `sample`.")],
+    media_or_case: MediaOrCase,
     question: str,
-    conversation: Annotated[str | None, typer.Option(help="Continue this conversation.")] = None,
-    at: Annotated[float | None, typer.Option(help="The question's now, in seconds. Default: the end.")] = None,
+    conversation: Conversation = None,
+    at: At = None,
     procedure: Procedure = None,
     as_json: Json = False,
 ) -> None:
     """Ask a question about a recording. What is analysed for it is kept for the next question."""
-    from perception.vocabulary import canonical_procedure
     from surgeye.service import Service
 
-    with Service(settings) as service, progress_bar("Analysing") as progress:
-        options: dict[str, Any] = {"conversation_id": conversation, "at": at, "progress": progress}
-        if Path(media_or_case).exists():
-            answer = service.ask_about(media_or_case, question, procedure=procedure, **options)
-        else:
-            try:
-                case = service.case(media_or_case)
-            except NotFoundError:
-                raise InputError(f"There is no file or case {media_or_case!r}. `surgeye cases` lists cases.") from None
-            if procedure:
-                service.store.cases.update(case.id, procedure=canonical_procedure(procedure))
-            answer = service.ask(case.id, question, **options)
-    typer.echo(answer.model_dump_json() if as_json else _text(answer))
+    with Service(settings) as service:
+        with progress_bar("Analysing") as progress:
+            options: dict[str, Any] = {"conversation_id": conversation, "at": at, "progress": progress}
+            if Path(media_or_case).exists():
+                answer = service.ask_about(media_or_case, question, procedure=procedure, **options)
+            else:
+                answer = service.ask(_case_id(service, media_or_case, procedure), question, **options)
+        show(service, answer, at, as_json=as_json)
 
 
-def _text(answer: "Answer") -> str:
-    from perception.spans import clock
-    from skills.phrasing import spoken
+@app.command()
+@with_settings(*STORE, *PERCEPTION)
+def query(
+    settings: "Settings",
+    media_or_case: MediaOrCase,
+    expression: Annotated[str, typer.Argument(help="Such as 'duration(hook, during=preparation)'.")],
+    conversation: Conversation = None,
+    at: At = None,
+    procedure: Procedure = None,
+    as_json: Json = False,
+) -> None:
+    """Evaluate a query on a recording, with no language model."""
+    from surgeye.service import Service
 
-    lines = [answer.answer if answer.status == "answered" else f"{answer.status.capitalize()}. {answer.answer}"]
-    for cited in answer.citations[:_CITATIONS_SHOWN]:
-        lines.append(f"  {clock(cited.start)} to {clock(cited.end)}  {spoken(cited.label)}  ({cited.source})")
-    if (more := len(answer.citations) - _CITATIONS_SHOWN) > 0:
-        lines.append(f"  and {more} more")
-    return "\n".join([*lines, f"case {answer.case_id}, conversation {answer.conversation_id}, trace {answer.trace_id}"])
+    with Service(settings) as service:
+        with progress_bar("Analysing") as progress:
+            options: dict[str, Any] = {"conversation_id": conversation, "at": at, "progress": progress}
+            if Path(media_or_case).exists():
+                answer = service.query_about(media_or_case, expression, procedure=procedure, **options)
+            else:
+                answer = service.query(_case_id(service, media_or_case, procedure), expression, **options)
+        show(service, answer, at, as_json=as_json)
+
+
+def _case_id(service: "Service", name: str, procedure: str | None) -> str:
+    from perception.vocabulary import canonical_procedure
+
+    try:
+        case = service.case(name)
+    except NotFoundError:
+        raise InputError(f"There is no file or case {name!r}. `surgeye cases` lists cases.") from None
+    if procedure:
+        service.store.cases.update(case.id, procedure=canonical_procedure(procedure))
+    return case.id

@@ -62,7 +62,7 @@ def delete(settings: "Settings", case: str) -> None:
 @app.command()
 @with_settings(*STORE)
 def trace(settings: "Settings", trace_id: str) -> None:
-    """Print, as JSON, every model call and skill call behind an answer."""
+    """Print, as JSON, every model call and query behind an answer."""
     from surgeye.service import Service
 
     with Service(settings) as service:

@@ -1,7 +1,8 @@
 """`surgeye bench questions`."""
 
+import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -30,6 +31,7 @@ def questions(
 
     with Service(settings) as service, progress_bar("Asking") as progress:
         product = _OnLabels(service, data or file.resolve().parent.parent / "data")
+        product.load_model()
         report = score_conversations(file, product, progress)
         typer.echo(report.model_dump_json() if as_json else _text(report, service))
 
@@ -37,6 +39,13 @@ def questions(
 class _OnLabels:
     def __init__(self, service: "Service", data: Path) -> None:
         self._service, self._data = service, data
+
+    def load_model(self) -> None:
+        """Or the first answer, with the set-up in it, would be the slowest."""
+        engine = self._service.engine
+        engine.prepare()
+        while engine.readiness.state == "preparing":
+            time.sleep(0.1)
 
     def case_for(self, dataset: str, video: str) -> str:
         from memory_store.imports import import_labels
@@ -53,16 +62,22 @@ def _text(report: "Report", service: "Service") -> str:
     for miss in report.misses:
         asked, answer = miss.conversation, miss.answer
         expected = asked.type if asked.value is None else asked.value
+        steps = service.store.traces.get(answer.trace_id).steps
         lines += [
             f"line {miss.line}: {' / '.join(asked.turns)}",
-            f"  expected {expected}, got {answer.status} {answer.value}: {answer.answer}",
-            *(
-                f"    {step['type']}: {step.get('output') or step.get('reason')}"
-                for step in service.store.traces.get(answer.trace_id).steps
-                if step["type"] != "skill"
-            ),
+            f"  expected {expected}, got {answer.status} {answer.value}: {' '.join(answer.answer.split())}",
+            *(f"    {_step(step)}" for step in steps if step["type"] != "model"),
             f"  surgeye trace {answer.trace_id}",
         ]
     kinds = ", ".join(f"{kind} {share}%" for kind, share in report.by_kind.items())
     totals = f"{report.accuracy}% of {report.n} right, {report.wrong_but_answered}% wrong yet answered"
-    return "\n".join([*lines, f"{totals}, median {report.median_seconds} s.", f"By kind: {kinds}."])
+    times = f"median {report.median_seconds} s, slowest {report.slowest_seconds} s"
+    return "\n".join([*lines, f"{totals}, {times}.", f"By kind: {kinds}."])
+
+
+def _step(step: dict[str, Any]) -> str:
+    if step["type"] != "query":
+        return f"{step['type']}: {step['reason']}"
+    result = step.get("result")
+    gave = f"{result['status']} {result['value']}" if result else f"error: {step['error']}"
+    return f"{step['probability']:4.0%}  {step['query']}  ->  {gave}"

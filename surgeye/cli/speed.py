@@ -37,9 +37,7 @@ def speed(
     typer.echo(f"{report.pack} on {report.hardware}", err=as_json)
     with TemporaryDirectory() as scratch:
         timer = VisionTimer(model, frames or (16 if model.device.type == "cpu" else 256), Path(scratch))
-        # The questions go to a store of their own, and leave no trace among the user's.
-        own = settings.model_copy(update={"home": Path(scratch), "database_url": None, "storage_url": None})
-        for measure in _measures(timer, own if answers else None):
+        for measure in _measures(timer, settings.with_store(Path(scratch)) if answers else None):
             report.measures.append(measure)
             typer.echo(f"{measure.what:<62}{measure.value:>9g} {measure.unit}", err=as_json)
     if as_json:

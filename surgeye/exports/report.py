@@ -8,13 +8,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from memory_store.corrections import Corrections
 from perception.spans import Spans, clock
-from skills.caveats import MOSTLY
 from skills.phrasing import length, spoken, when
 from surgeye.exports.lanes import LaneView, TaskView, task_views
 from surgeye.service import Service
 
 _PAGES = Environment(loader=PackageLoader("surgeye.exports", "."), autoescape=True, undefined=StrictUndefined)
 _PAGES.filters |= {"clock": clock, "span_of": length, "spoken": spoken, "when": lambda runs: when(Spans(runs))}
+
+MOSTLY = 0.5
+"""A label is listed as absent only if more than this share of the recording was looked at."""
 
 
 @dataclass(frozen=True)

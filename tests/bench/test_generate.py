@@ -96,7 +96,7 @@ def test_sets_keep_their_promises(questions):
 
 
 def test_wordings_are_several_and_not_the_agents_examples(questions):
-    examples = files("agent.engines.embedded").joinpath("examples.txt").read_text(encoding="utf-8").lower()
+    examples = files("agent.engines").joinpath("examples.txt").read_text(encoding="utf-8").lower()
     assert all(len(set(kind.wordings)) >= 3 for kind in kinds().values())
     assert not [q.question for q in questions if q.question.lower() in examples]
 

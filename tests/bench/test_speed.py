@@ -18,7 +18,7 @@ def test_the_command_reports_every_task_beside_the_baselines(monkeypatch):
 
 
 def test_an_answers_time_is_split_by_its_trace():
-    steps = [{"type": "model", "seconds": 1.5, "prefill_seconds": 1.0}, {"type": "skill", "seconds": 0.125}] * 2
+    steps = [{"type": "model", "seconds": 1.5, "prefill_seconds": 1.0}, {"type": "query", "seconds": 0.125}] * 2
     names = {"id": "t", "case_id": "c", "conversation_id": "v", "question": "", "status": "answered"}
     measures = measure_answers(lambda question: Trace(**names, answer={}, seconds=3.5, steps=steps))
-    assert [each.value for each in measures] == [3.5, 2.0, 1.0, 0.25]
+    assert [each.value for each in measures] == [3.5, 2.0, 1.0, 0.25, 3.5]

@@ -33,9 +33,9 @@ def make_service(tmp_path, chat, perceiver, own_settings):
     """Services on one home, with the stand-in models unless the settings name a perception server."""
     services = []
 
-    def make(**settings):
+    def make(engine=None, **settings):
         settings = Settings(**{"home": tmp_path / "home", "llm_url": chat.url, **settings})
-        services.append(Service(settings, perceiver=None if settings.perception_url else perceiver))
+        services.append(Service(settings, perceiver=None if settings.perception_url else perceiver, engine=engine))
         return services[-1]
 
     yield make

@@ -16,12 +16,12 @@ from tests.bench.made_up import made_up_data, question, write_questions
 from tests.engines import ScriptedEngine
 from tests.stand_ins import scene
 
-PLANS = {
-    "Is the hook in view right now?": 'exists("hook", at="right now")',
-    "Is the grasper in view?": 'exists("grasper")',
-    "How long was the grasper in view?": 'duration("grasper")',
+SCRIPT = {
+    "Is the hook in view right now?": "seen(hook, at=now)",
+    "Is the grasper in view?": "seen(grasper)",
+    "How long was the grasper in view?": "duration(grasper)",
 }
-HOOK, STILL, GRASPER = PLANS
+HOOK, STILL, GRASPER = SCRIPT
 QUESTIONS = [
     question("hook", HOOK, True, at=150),
     question("grasper", GRASPER, 170, dimension="PTR", type="seconds", tolerance=5),
@@ -31,7 +31,7 @@ QUESTIONS = [
 
 class Engine(ScriptedEngine):
     def __init__(self, said="yes"):
-        super().__init__(PLANS)
+        super().__init__(SCRIPT)
         self.said, self.prompts = said, []
 
     def complete(self, prompt, schema):
@@ -75,11 +75,11 @@ def test_only_the_oracle_reads_labels_and_a_sample_is_perceived_once(go, perceiv
 def test_no_question_learns_from_another(go):
     def requests(questions, out):
         go("oracle", engine := Engine(), questions, out)
-        return {r.reading.question: (r.history, r.exchanges, r.now) for r in engine.requests}
+        return {r.question: (r.history, r.exchanges, r.earlier) for r in engine.requests}
 
     together = requests(QUESTIONS, "forwards")
     assert together == requests(QUESTIONS[::-1], "backwards")
-    assert together[GRASPER] == requests(QUESTIONS[1:2], "alone")[GRASPER] == ([], [], 600)
+    assert together[GRASPER] == requests(QUESTIONS[1:2], "alone")[GRASPER] == ([], [], {})
 
 
 def test_serialized_sees_findings_up_to_now_and_text_only_sees_none(go):

@@ -1,5 +1,12 @@
+import re
+
+import pytest
+
 from surgeye.doctor import diagnose
+from tests.engines import ScriptedEngine
 from tests.servers import free_port
+
+QUESTION = "How long was the hook in view?"
 
 
 def verdicts(service):
@@ -9,6 +16,28 @@ def verdicts(service):
 def test_a_sound_installation_passes_and_keeps_no_probe(service):
     assert {check.status for check in verdicts(service).values()} <= {"ok", "warning"}
     assert list((service.settings.home / "media").iterdir()) == []
+
+
+def test_the_model_is_asked_a_real_question_that_leaves_nothing_behind(service, chat):
+    check = verdicts(service)["language model"]
+    assert check.status == "ok" and re.search(r"scripted answered .* in [\d.]+ s.*`duration\(hook\)`", check.detail)
+    assert chat.requests[0]["messages"][-1]["content"] == QUESTION
+    assert service.cases() == service.store.traces.list() == []
+
+
+@pytest.mark.parametrize(("query", "told"), [("start(hook)", "`start(hook)`"), (None, "no single query")])
+def test_a_model_that_misreads_is_a_warning(service, chat, query, told):
+    chat.script[QUESTION] = query
+    check = verdicts(service)["language model"]
+    assert (check.status, told in check.detail) == ("warning", True)
+
+
+def test_the_embedded_model_is_asked_only_once_it_has_been_fetched(make_service):
+    engine = ScriptedEngine({QUESTION: "duration(hook)"})
+    service, engine.is_set_up = make_service(engine, llm_url=None), False
+    assert "not been fetched" in verdicts(service)["language model"].detail and not engine.requests
+    engine.is_set_up = True
+    assert verdicts(service)["language model"].status == "ok"
 
 
 def test_each_part_that_is_down_says_what_to_fix(make_service):

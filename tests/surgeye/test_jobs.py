@@ -1,7 +1,9 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from dbos import DBOS
 
 from perception.errors import BackendError
 from surgeye import jobs
@@ -89,6 +91,17 @@ def test_a_worker_finds_cases_that_were_added_while_none_ran(service, operation)
     case = service.enqueue(service.add_case(operation).id)
     assert case.status == "queued"
     with Worker(service):
+        assert settled(service, case).status == "ready"
+
+
+def test_cases_stay_queued_until_the_models_are_loaded(service, perceiver, operation):
+    loaded = threading.Event()
+    with Worker(service, loaded):
+        case = service.enqueue(service.add_case(operation).id)
+        wait_for(lambda: DBOS.list_workflows(status="PENDING"))
+        time.sleep(0.5)
+        assert (service.case(case.id).status, perceiver.frames) == ("queued", {})
+        loaded.set()
         assert settled(service, case).status == "ready"
 
 

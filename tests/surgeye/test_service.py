@@ -180,3 +180,6 @@ def test_settings_come_from_variables_and_name_what_is_wrong(own_settings, monke
     assert "one" not in repr(settings).replace("None", "")
     with pytest.raises(InputError, match=r"SURGEYE_LLM_URL.*http://"):
         Settings(llm_url="localhost:8000")
+    for wrong in (0, -1, "nan", "soon"):
+        with pytest.raises(InputError, match="SURGEYE_QUESTION_TIMEOUT"):
+            Settings(question_timeout=wrong)

@@ -11,11 +11,12 @@ from fastapi.responses import JSONResponse, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
 
-from agent.agent import MAX_CONVERSATION_ID, checked_question
 from agent.answer import Answer
+from agent.inquiry import MAX_CONVERSATION_ID, checked_question
 from memory_store.cases import Case, new_id
 from perception.errors import InputError, SurgEyeError
 from surgeye.api.common import QUESTIONS, Wired
+from surgeye.api.departures import Abandoned
 from surgeye.api.errors import describe, explain
 from surgeye.api.review.stream import HEARTBEAT, Event, event_response, events, sse
 from surgeye.service import Service
@@ -99,7 +100,7 @@ def get_model(case_id: str, service: Wired) -> Model:
 
 
 @router.post("/chat/completions", responses={200: {"content": {"text/event-stream": {}}}})
-def complete_chat(request: Completion, service: Wired) -> Response:
+def complete_chat(request: Completion, service: Wired, abandoned: Abandoned) -> Response:
     """Answers the last message. The extra field `surgeye` holds the whole Answer, with its citations."""
     case, last = service.case(request.model), request.messages[-1]
     if last.role != "user":
@@ -108,10 +109,10 @@ def complete_chat(request: Completion, service: Wired) -> Response:
         raise InputError("Messages can hold only text. Upload footage to /v1/cases, and name that case as the model.")
     checked_question(last.text, request.conversation_id, request.at)
     conversation = request.conversation_id or _conversation(service, case, request.messages[:-1])
-    context: dict[str, Any] = {"conversation_id": conversation, "at": request.at}
+    context: dict[str, Any] = {"conversation_id": conversation, "at": request.at, "abandoned": abandoned}
     head = {"id": f"chatcmpl-{new_id()}", "created": int(time.time()), "model": case.id}
     if request.stream:
-        asked = events(lambda on_step, progress: service.ask(case.id, last.text, **context))
+        asked = events(lambda emit: service.ask(case.id, last.text, **context))
         with_usage = bool(request.stream_options and request.stream_options.include_usage)
         return event_response(_chunks(service, head | {"object": "chat.completion.chunk"}, asked, with_usage))
     with QUESTIONS.take():
@@ -138,7 +139,7 @@ def _conversation(service: Service, case: Case, earlier: list[Message]) -> str |
 
 
 def _chunks(service: Service, head: dict[str, Any], asked: Iterator[Event], with_usage: bool) -> Iterator[bytes]:
-    """No word is sent before the verifier has passed the whole answer."""
+    """The text is rendered from the query's result, so none of it exists before the whole answer does."""
 
     def chunk(delta: dict[str, str], finish: str | None = None, **extra: object) -> bytes:
         return sse(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]} | extra)

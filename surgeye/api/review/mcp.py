@@ -1,29 +1,35 @@
-"""The skill bank as MCP tools. The client's own model does the planning, so SurgEye's is not involved."""
+"""The query language as MCP tools. The client's own model writes the queries, so SurgEye's is not involved."""
 
+import threading
 from contextlib import AbstractAsyncContextManager
 from functools import cache
 from typing import Any
 
 import anyio.to_thread
 from mcp import types
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json, to_jsonable_python
 from starlette.types import Receive, Scope, Send
 
 from perception.errors import InputError
-from skills.bank import BANK
-from skills.view import CaseView
+from skills.presets import PRESETS, written
+from skills.reference import guide
+from skills.registry import operators
 from surgeye.api.common import QUESTIONS
+from surgeye.api.departures import abandoned
 from surgeye.api.errors import describe, explain
 from surgeye.service import Service
 
 _INSTRUCTIONS = (
     "These tools read the evidence that vision models found in surgical recordings. Start with list_cases, and use "
-    "list_labels to see what can be asked about. Leave arithmetic to the tools. A result whose status is "
-    "`unavailable` means that the evidence cannot tell, which is never the same as no."
+    "list_labels to see what can be asked about. `query` can express all that the other tools can, and combine it, so "
+    "leave arithmetic and logic to it. A result whose status is `unavailable` means that the evidence cannot tell, "
+    "which is never the same as no. One that is `unclear` has `choices`, each with a query to run."
 )
+_RESULT = ("text", "status", "value", "unit", "bounds", "citations", "query", "choices")
 
 
 class _Case(BaseModel):
@@ -32,6 +38,12 @@ class _Case(BaseModel):
 
 class _View(_Case):
     now: float | None = Field(None, ge=0, allow_inf_nan=False, description="Cuts the timeline here, in seconds.")
+
+
+class _Query(_View):
+    model_config = ConfigDict(extra="forbid")  # Or an `at` beside the query would be dropped without a word.
+
+    query: str = Field(description="One expression.")
 
 
 class McpEndpoint:
@@ -52,29 +64,36 @@ class McpEndpoint:
     async def _list(self, context: object, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=_tools())
 
-    async def _call(self, context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def _call(self, context: ServerRequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
+        left = await abandoned(context.request) if context.request else None
         try:
-            result = await anyio.to_thread.run_sync(self._run, params.name, params.arguments or {})
+            result = await anyio.to_thread.run_sync(self._run, params.name, params.arguments or {}, left)
         except Exception as error:
             message = describe(error.errors()) if isinstance(error, ValidationError) else explain(error)[1]
             return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
         text = types.TextContent(text=to_json(result).decode())
         return types.CallToolResult(content=[text], structured_content=to_jsonable_python(result))
 
-    def _run(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    def _run(self, name: str, arguments: dict[str, Any], left: threading.Event | None) -> dict[str, Any]:
         if name == "list_cases":
             return {"cases": self._service.cases()}
         if name == "list_labels":
             return {"labels": self._service.timeline(_Case.model_validate(arguments).case_id).labels}
-        if name not in BANK:
+        if name in PRESETS:
+            view = {key: value for key, value in arguments.items() if key in _View.model_fields}
+            own = {key: value for key, value in arguments.items() if key not in view}
+            arguments = view | {"query": written(name, own)}
+        elif name != "query":
             raise InputError(f"There is no tool {name[:80]!r}.")
-        asked = _View.model_validate(arguments)
-        own = {key: value for key, value in arguments.items() if key not in _View.model_fields}
+        asked = _Query.model_validate(arguments)
         with QUESTIONS.take():
-            found = BANK[name](CaseView(self._service.provider(asked.case_id), asked.now), own)
-        return {"text": found.statement} | {
-            key: getattr(found, key) for key in ("status", "value", "unit", "citations")
-        }
+            outcome = self._service.evaluate(asked.case_id, asked.query, asked.now, left)
+        return {key: getattr(outcome, key) for key in _RESULT}
+
+
+def _language() -> str:
+    examples = dict.fromkeys(group[0].example for group in operators().values())
+    return "\n".join(["Evaluate a query on a case's evidence.", guide(), "", "Examples:", *examples])
 
 
 @cache
@@ -83,14 +102,15 @@ def _tools() -> list[types.Tool]:
     described = [
         ("list_cases", "List the cases, newest first.", {"type": "object", "properties": {}}),
         ("list_labels", "List the labels that a case's evidence knows, by task.", _Case.model_json_schema()),
+        ("query", _language(), _Query.model_json_schema()),
     ]
-    for skill in BANK.values():
-        own = skill.arguments.model_json_schema()
+    for preset in PRESETS.values():
+        own = preset.arguments.model_json_schema()
         merged = {
             "properties": view["properties"] | own["properties"],
             "required": ["case_id", *own.get("required", [])],
         }
-        described.append((skill.name, skill.description, own | merged))
+        described.append((preset.name, preset.description, own | merged))
     hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
     return [
         types.Tool(name=n, description=text, input_schema=schema, annotations=hints) for n, text, schema in described

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -10,34 +11,36 @@ from fastapi import APIRouter
 from fastapi.sse import EventSourceResponse
 from pydantic_core import to_json
 
-from agent.agent import checked_question
 from agent.answer import Answer
+from agent.inquiry import checked_question
 from surgeye.api.chat import CaseQuestion
 from surgeye.api.common import QUESTIONS, Wired
 from surgeye.api.comparison import compared
+from surgeye.api.departures import Abandoned
 from surgeye.api.errors import explain
+from surgeye.api.model import reporting_set_up
 from surgeye.api.review.files import binary
-from surgeye.service import OnStep
 
 router = APIRouter(tags=["chat"])
 
 Event = tuple[str, Any]
-"""`step`, `progress`, `waiting`, and in the end `answer` or `error`."""
-Ask = Callable[[OnStep, Callable[[float], None]], Answer]
+"""`step`, `progress`, `model`, `waiting`, and in the end `answer` or `error`."""
+Emit = Callable[[str, Any], None]
 
 _HEARTBEAT_SECONDS = 10
 """Proxies close a reply that stays silent."""
 
 
 @router.post("/v1/chat/stream", **binary("text/event-stream"))
-def chat_stream(asked: CaseQuestion, service: Wired) -> EventSourceResponse:
-    """`/v1/chat` as server-sent events: any number of `step` and `progress`, then one `answer` or `error`."""
+def chat_stream(asked: CaseQuestion, service: Wired, abandoned: Abandoned) -> EventSourceResponse:
+    """`/v1/chat` as server-sent events: any number of `step`, `progress` and `model`, then one `answer` or `error`."""
     checked_question(asked.question, asked.conversation_id, asked.at)
     case = service.case(asked.case_id)
 
-    def ask(on_step: OnStep, progress: Callable[[float], None]) -> Answer:
-        context: dict[str, Any] = {"conversation_id": asked.conversation_id, "at": asked.at}
-        answer = service.ask(case.id, asked.question, **context, on_step=on_step, progress=progress)
+    def ask(emit: Emit) -> Answer:
+        reports: dict[str, Any] = {"on_step": partial(emit, "step"), "progress": partial(emit, "progress")}
+        with reporting_set_up(service.engine, partial(emit, "model")):
+            answer = service.ask(case.id, asked.question, **asked.context, abandoned=abandoned, **reports)
         return compared(service, asked, answer)
 
     return event_response(HEARTBEAT if kind == "waiting" else sse(data, kind) for kind, data in events(ask))
@@ -54,8 +57,8 @@ def event_response(body: Iterator[bytes]) -> EventSourceResponse:
     return EventSourceResponse(body, headers={"X-Accel-Buffering": "no"})
 
 
-def events(ask: Ask) -> Iterator[Event]:
-    """Start the question now. It runs to its end and is stored even if nobody is listening any more."""
+def events(ask: Callable[[Emit], Answer]) -> Iterator[Event]:
+    """Start the question now, in a thread that holds a slot for as long as it runs."""
     queue: SimpleQueue[Event] = SimpleQueue()
     slot = ExitStack()
     slot.enter_context(QUESTIONS.take())
@@ -63,8 +66,7 @@ def events(ask: Ask) -> Iterator[Event]:
     def run() -> None:
         with slot:
             try:
-                answer = ask(lambda step: queue.put(("step", step)), lambda share: queue.put(("progress", share)))
-                queue.put(("answer", answer))
+                queue.put(("answer", ask(lambda kind, data: queue.put((kind, data)))))
             except Exception as error:
                 status, detail = explain(error)
                 queue.put(("error", {"status": status, "detail": detail}))

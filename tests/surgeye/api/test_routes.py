@@ -163,7 +163,7 @@ def test_logs_and_metrics_hold_nothing_that_a_user_sent(client, service, operati
     caplog.set_level(logging.DEBUG, "surgeye")
     case = client.post("/v1/cases", files={"file": ("Madeup.mp4", operation.read_bytes())}).json()
     client.get("/v1/cases/Madeup?q=Madeup")
-    monkeypatch.setattr(service.agent, "ask", lambda question, *_, **__: int(question))
+    monkeypatch.setattr(service.engine, "reply", lambda request: int(request.question))
     crash = client.post("/v1/chat", json={"case_id": case["id"], "question": "Madeup?"})
     assert (crash.status_code, "ValueError" in crash.text) == (500, True)
     lines = [json.loads(Formatter().format(record)) for record in caplog.records]

@@ -94,6 +94,8 @@ def test_the_python_api(service, chat, tmp_path):
         follow_up = case.ask("Was there a hook?", at=5, after=answer)
         assert (answer.value, follow_up.value, follow_up.conversation_id) == (10, False, answer.conversation_id)
         assert answer.citations[0] in case.analyse().timeline() and eye.trace(answer).steps
+        assert case.query(answer.query).value == 10 and case.query("seen(hook)", at=5).value is False
+        assert case.query("not that", at=5, after=follow_up).value is True
         assert case.export("vtt", tmp_path) == tmp_path / f"surgeye-{case.id}.vtt"
         case.delete()
         assert eye.cases() == []

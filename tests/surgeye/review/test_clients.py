@@ -7,7 +7,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from skills.bank import BANK
+from skills.presets import PRESETS
 from surgeye.api.app import create_app
 from tests.labelled import add_labelled
 from tests.processes import serving_in_thread
@@ -59,6 +59,16 @@ def test_openai_history_carries_on_a_conversation_only_if_it_took_place(url, cas
     assert ask(QUESTION, {"role": "assistant", "content": "Never."})["conversation_id"] != first["conversation_id"]
 
 
+def test_an_openai_client_chooses_a_reading_by_its_number(url, chat):
+    chat.script["How long was the dissection?"] = "duration(dissection)"
+    messages = [{"role": "user", "content": "How long was the dissection?"}]
+    with connect(url).chat.completions.stream(model="sample", messages=messages) as stream:
+        offered = stream.get_final_completion().choices[0].message.content
+    messages += [{"role": "assistant", "content": offered}, {"role": "user", "content": "2"}]
+    chosen = connect(url).chat.completions.create(model="sample", messages=messages)
+    assert chosen.surgeye["query"] == "duration(gallbladder_dissection)"
+
+
 def test_openai_errors_name_their_cause(url, case):
     with pytest.raises(openai.AuthenticationError):
         connect(url, "wrong").models.list()
@@ -85,7 +95,7 @@ def test_streamed_steps_are_those_of_the_trace(url, service, case):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_mcp_offers_the_skill_bank(url, case, mode):
+def test_mcp_offers_the_language_and_its_presets(url, service, chat, case, mode):
     async def use():
         async with (
             httpx2.AsyncClient(headers={"Authorization": "Bearer key"}, timeout=60) as http,
@@ -95,14 +105,31 @@ def test_mcp_offers_the_skill_bank(url, case, mode):
             async def measure(**arguments):
                 return await client.call_tool("measure", {"case_id": case, "what": "duration", **arguments})
 
-            assert {tool.name for tool in (await client.list_tools()).tools} == {"list_cases", "list_labels", *BANK}
+            async def query(text, **arguments):
+                return await client.call_tool("query", {"case_id": case, "query": text, **arguments})
+
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            assert tools.keys() == {"list_cases", "list_labels", "query", *PRESETS}
+            assert "start(specimen_bag) - end(hook)" in tools["query"].description
+            assert tools["measure"].input_schema["required"] == ["case_id", "what"]
             assert (await client.call_tool("list_cases")).structured_content["cases"][0]["id"] == case
-            assert (await measure(of=["hook"])).structured_content["value"] == 30
+            assert (await measure(of=["hook"], before="1:30")).structured_content["value"] == 30
             assert (await measure(of=["hook"], now=25)).structured_content["value"] == pytest.approx(15, abs=0.01)
             assert (await measure(of=["bleeding"])).structured_content["status"] == "unavailable"
             for wrong, cause in [({"case_id": "none"}, "no case"), ({"what": "colour"}, "what:")]:
                 result = await measure(**wrong)
                 assert result.is_error and cause in result.content[0].text
 
+            preset = (await measure(of=["preparation"], during=None)).structured_content
+            assert (preset["value"], preset["bounds"]) == (20, [20, 20])
+            assert preset.keys() == {"text", "status", "value", "unit", "bounds", "citations", "query", "choices"}
+            assert (await query(preset["query"])).structured_content == preset
+            assert (await query("start(hook) - start(preparation)", now=25)).structured_content["value"] == 10
+            unclear = (await query("duration(dissection)", case_id="sample")).structured_content
+            assert unclear["choices"][1]["query"] == "duration(gallbladder_dissection)"
+            for result in (await query("start(hook) + start(hook)"), await query("seen(hook)", at="0:05")):
+                assert result.is_error
+
     asyncio.run(use())
+    assert service.store.traces.list() == chat.requests == []
     assert httpx2.post(f"{url}/mcp", json={}).status_code == 401
