@@ -49,14 +49,14 @@ export function ribbon(phases, scale, { colourOf = (lane) => lane.colour, href }
   return h(".ribbon", episodes, gaps);
 }
 
-/** A skill call as one would write it. */
-export function callText({ skill, arguments: given }) {
-  const value = (item) =>
-    Array.isArray(item) ? item.join(" + ") : typeof item === "string" ? item : JSON.stringify(item);
-  return `${skill}(${Object.entries(given)
-    .map(([key, item]) => `${key}: ${value(item)}`)
-    .join(", ")})`;
-}
+/** The expression behind an answer. Answers that an older release stored have none. */
+export const queryLine = (query) => query && h("code.query", { title: "The query that was evaluated" }, query);
+
+export const hasFailed = (step) => step.type === "error" || Boolean(step.error);
+
+/** Empty unless the model weighed this query against others. */
+export const likelihood = ({ probability }) =>
+  probability < 1 ? `${probability < 0.01 ? "under 1%" : `${Math.round(100 * probability)}%`} likely` : "";
 
 export const citationText = (cited, text = name(cited.label)) => [
   h("b", span(cited.start, cited.end)),

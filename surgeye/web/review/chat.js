@@ -3,6 +3,7 @@
 import { api, problem, stream } from "../lib/api.js";
 import { fill, h, icon, onResize, toggle } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
+import { modelStatus } from "./model.js";
 import { turn } from "./turn.js";
 
 /** Takes up the case's last conversation, or starts a new one with `opening`. */
@@ -39,28 +40,37 @@ export async function chat(review, opening) {
     fresh.disabled = send.disabled;
   }
 
-  async function ask(question, at = atPlayhead.control.checked ? Math.round(review.time * 1000) / 1000 : undefined) {
-    if (send.disabled || !question.trim()) return;
-    const json = {
-      case_id: review.case.id,
-      question,
-      conversation_id: conversation,
-      at,
-      ...(compare?.control.checked && { compare: true }),
-    };
-    const shown = turn(review, question, at);
+  function ask(question, at = atPlayhead.control.checked ? Math.round(review.time * 1000) / 1000 : undefined) {
+    if (!question.trim()) return;
+    addTurn(question, at, (context, shown) => {
+      const json = { ...context, question, ...(compare?.control.checked && { compare: true }) };
+      return listen(stream("/v1/chat/stream", { json, signal }), shown, toEnd);
+    });
+  }
+
+  /** A reading keeps the "now" of its question, wherever the playhead has gone since. */
+  function choose({ reading, query }, at) {
+    addTurn(reading, at, (context, shown) => {
+      shown.doing("Reading the evidence");
+      return api("/v1/query", { json: { ...context, query }, signal });
+    });
+  }
+
+  async function addTurn(text, at, getAnswer) {
+    if (send.disabled) return;
+    const shown = turn(review, text, at, choose);
     send.disabled = true;
     turns.append(shown.element);
     update();
     toEnd();
     try {
-      const answer = await listen(stream("/v1/chat/stream", { json, signal }), shown, toEnd);
+      const answer = await getAnswer({ case_id: review.case.id, conversation_id: conversation, at }, shown);
       conversation = answer.conversation_id;
       shown.answer(answer);
       // The question may have run perception.
       if (review.case.status !== "ready") review.refresh().catch(() => {});
     } catch (error) {
-      shown.fail(error.message, () => ask(question, at));
+      shown.fail(error.message, () => addTurn(text, at, getAnswer));
     }
     send.disabled = false;
     update();
@@ -97,7 +107,7 @@ export async function chat(review, opening) {
   );
 
   for (const trace of traces.filter((each) => each.conversation_id === conversation).reverse()) {
-    const shown = turn(review, trace.question, trace.at);
+    const shown = turn(review, trace.question, trace.at, choose);
     shown.answer({ ...trace.answer, status: trace.status, trace_id: trace.id });
     turns.append(shown.element);
   }
@@ -109,7 +119,7 @@ export async function chat(review, opening) {
     { ariaLabel: "Chat" },
     h("header", h("h2", "Chat"), fresh),
     log,
-    h("form.composer", { onsubmit }, h(".entry", field, send), atPlayhead, compare),
+    h("form.composer", { onsubmit }, modelStatus(signal), h(".entry", field, send), atPlayhead, compare),
   );
 }
 

@@ -2,12 +2,13 @@
 
 import { fill, h, icon, iconButton, swatch } from "../lib/dom.js";
 import { clock, counted, name, percent } from "../lib/format.js";
-import { SERVED, callText, citationText, outcome } from "../lib/parts.js";
+import { SERVED, citationText, hasFailed, likelihood, outcome, queryLine } from "../lib/parts.js";
 import { showClip } from "./exports.js";
 
 const CITATIONS_AT_FIRST = 4;
 
-export function turn(review, question, at) {
+/** `choose` gets the reading that was clicked, and this question's `at`. */
+export function turn(review, question, at, choose) {
   const steps = h("ol.live");
   const doing = h("span", "Reading the question");
   const reply = h(".reply.pending", steps, h("p.doing", h("i.spinner"), doing));
@@ -18,10 +19,16 @@ export function turn(review, question, at) {
   };
   return {
     element,
+    doing(text) {
+      doing.textContent = text;
+    },
     step(step) {
-      const failed = step.error || step.passed === false || step.type === "error";
-      steps.append(h("li", icon(failed ? "close" : "check"), h("span", stepText(step))));
-      doing.textContent = step.type === "verify" && step.passed ? "Reading the evidence" : "Working";
+      steps.append(h("li", icon(hasFailed(step) ? "close" : "check"), h("span", stepText(step))));
+      doing.textContent = "Working";
+    },
+    model({ state }) {
+      const waits = state === "preparing";
+      doing.textContent = waits ? "Waiting for the language model to be set up" : "Reading the question";
     },
     progress(share) {
       doing.textContent = `Analysing the footage, ${percent(share)}`;
@@ -32,8 +39,9 @@ export function turn(review, question, at) {
         steps.children.length > 0 && h("details", h("summary", counted(steps.children.length, "step")), steps);
       settle(
         answer.status,
-        answerText(answer.answer),
+        answer.choices?.length ? readings(answer, (choice) => choose(choice, at)) : answerText(answer.answer),
         citations(review, answer.citations ?? []),
+        queryLine(answer.query),
         h("footer", history, trace),
       );
       if (answer.comparison) element.append(comparison(answer.comparison));
@@ -50,11 +58,20 @@ function answerText(text) {
   return end < 0 ? h("p.text", text) : h("p.text", text.slice(0, end), h("span.rest", text.slice(end)));
 }
 
+/** After its first line, the text lists what the buttons say. */
+const readings = ({ answer, choices }, choose) => [
+  h("p.text", answer.split("\n")[0]),
+  h(
+    ".choices",
+    choices.map((choice) => h("button.choice", { title: choice.query, onclick: () => choose(choice) }, choice.reading)),
+  ),
+];
+
 function stepText(step) {
   if (step.type === "model") return "Asked the language model";
-  if (step.type === "skill") return [h("code", callText(step)), ` ${step.error ?? SERVED[step.served].toLowerCase()}`];
-  if (step.type === "verify") return step.passed ? "Passed the verifier" : `Rejected: ${step.reason}`;
-  return step.reason;
+  if (step.type !== "query") return step.reason ?? name(step.type);
+  const notes = [likelihood(step), step.error ?? SERVED[step.served].toLowerCase()];
+  return [h("code", step.query), ` ${notes.filter(Boolean).join(", ")}`];
 }
 
 function citations(review, cited) {

@@ -3,7 +3,7 @@
 import { api, casePath, save } from "../lib/api.js";
 import { h, icon, setTitle } from "../lib/dom.js";
 import { clock, counted, date, elapsed, name } from "../lib/format.js";
-import { SERVED, callText, citationText, outcome } from "../lib/parts.js";
+import { SERVED, citationText, hasFailed, likelihood, outcome, queryLine } from "../lib/parts.js";
 
 export async function traceView({ id, signal }) {
   const trace = await api(`/v1/traces/${id}`, { signal });
@@ -23,11 +23,12 @@ export async function traceView({ id, signal }) {
       outcome(trace.status),
       h("p.text", trace.answer.answer),
       citations(trace.answer.citations, address),
+      queryLine(trace.answer.query),
     ),
     facts({
       Time: elapsed(trace.seconds),
       "Model calls": count("model"),
-      "Skill calls": count("skill"),
+      Queries: count("query"),
       Tokens: `${sum("prompt_tokens")} in, ${sum("output_tokens")} out`,
       Now: trace.at == null ? "The end" : clock(trace.at),
       Asked: date(trace.created_at),
@@ -55,12 +56,11 @@ function citations(cited = [], address) {
 }
 
 function stepCard(step, whole, address) {
-  const [title, note, ...body] = (DETAILS[step.type] ?? DETAILS.other)(step, address);
-  const failed = step.type === "error" || step.error || step.passed === false;
+  const [title, note, ...body] = (DETAILS[step.type] ?? everyField)(step, address);
   const share = (seconds) => `${(100 * seconds) / (whole || 1)}%`;
   const bar = h(".waterfall", h("i", { style: { left: share(step.start), width: share(step.seconds) } }));
   return h(
-    `li.step.step-${step.type}${failed ? ".failed" : ""}`,
+    `li.step.step-${step.type}${hasFailed(step) ? ".failed" : ""}`,
     h("header", h("h2", title), h("span.note", note), bar, h("time", elapsed(step.seconds))),
     body,
   );
@@ -76,28 +76,33 @@ const DETAILS = {
     part("Prompt", h("details", h("summary", tokens(step.prompt_tokens, step.cached_tokens)), prompt(step.prompt))),
     part("Output", h("pre", pretty(step.output)), h("p.note", counted(step.output_tokens ?? 0, "token"))),
   ],
-  skill: (step, address) => [
-    "Skill call",
-    SERVED[step.served],
-    part("Arguments", h("pre", callText(step))),
-    step.error && part("Error", h("p.error", step.error)),
-    step.result &&
-      part(
-        "Observation",
-        h("p.text", [step.result.text, ...step.result.caveats].join(" ")),
-        citations(step.result.citations, address),
-      ),
-    step.result &&
-      part(
-        "Value",
-        step.result.status === "answered"
-          ? h("code", `${JSON.stringify(step.result.value)} ${step.result.unit ?? ""}`)
-          : outcome(step.result.status),
-      ),
+  query: (step, address) => [
+    "Query",
+    [SERVED[step.served], likelihood(step)].filter(Boolean).join(", "),
+    part("Written", h("pre", step.query)),
+    step.error ? part("Error", h("p.error", step.error)) : resultParts(step, address),
   ],
-  verify: (step) => ["Verifier", step.passed ? "Passed" : "Rejected", part("Verdict", h("p", step.reason))],
-  other: (step) => [name(step.type), null, part("Reason", h("p", step.reason))],
 };
+
+function resultParts({ query, result }, address) {
+  const [low, high] = result.bounds ?? [];
+  const value = [JSON.stringify(result.value), result.unit, low !== high && `(from ${low} to ${high})`];
+  return [
+    result.query && result.query !== query && part("Evaluated", h("pre", result.query)),
+    result.reading && part("Reading", h("p.text", result.reading)),
+    part("Result", h("p.text", result.text), citations(result.citations, address)),
+    part("Value", result.status === "answered" ? h("code", value.filter(Boolean).join(" ")) : outcome(result.status)),
+  ];
+}
+
+/** For a step without a view of its own, which includes those that other releases stored. */
+const everyField = ({ type, start, seconds, ...fields }) => [
+  name(type),
+  null,
+  Object.entries(fields).map(([key, value]) =>
+    part(name(key), value instanceof Object ? h("pre", pretty(value)) : h("p.text", String(value))),
+  ),
+];
 
 const tokens = (all = 0, cached = 0) =>
   counted(all, "token") + (cached ? `, ${cached.toLocaleString("en")} of them cached` : "");

@@ -34,7 +34,7 @@ export async function tracesView({ query, signal }) {
     : emptyState(
         "trace",
         "No questions yet",
-        "Each question leaves a trace of every model call and skill call behind its answer.",
+        "Each question leaves a trace of every model call and query behind its answer.",
       );
   return h(
     ".page",

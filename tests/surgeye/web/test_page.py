@@ -8,39 +8,33 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from agent.engines.base import Reply
-from agent.toolbox import Toolbox
+from agent.engines.base import Candidate, Readiness, Reply
 from memory_store.sample import add_sample_case
+from memory_store.traces import Trace
 from perception import masks
-from surgeye.service import Service
+from skills.provider import StoredEvidence
 from surgeye.worker import Worker
 from tests.engines import ScriptedEngine
 from tests.labelled import add_labelled
 from tests.servers import free_port
+from tests.stand_ins import UnreadyEngine
 from tests.videos import write_video
 
 START = "When does clipping cutting start?"
+VAGUE = "How much hook was there?"
 SCRIPT = {
-    START: 'first("clipping cutting")',
-    "How long was the hook used?": 'duration("hook")',
-    "How long was the grasper used?": 'duration("grasper")',
-    "Was there any bleeding?": 'exists("bleeding")',
-    "Which phase is this?": "phase()",
+    START: "start(clipping_cutting)",
+    "How long was the hook used?": "duration(hook)",
+    "How long was the grasper used?": "duration(grasper)",
+    "Was there any bleeding?": "seen(bleeding)",
+    "Which phase is this?": "phase_at(now)",
+    VAGUE: {"duration(hook)": 0.55, "episodes(hook)": 0.45},
 }
 
 
 @pytest.fixture
-def scripted(make_service, perceiver):
-    services = []
-
-    def make(engine=None, **settings):
-        engine = engine or ScriptedEngine(SCRIPT)
-        services.append(Service(make_service(**settings).settings, perceiver=perceiver, engine=engine))
-        return services[-1]
-
-    yield make
-    for service in services:
-        service.close()
+def scripted(make_service):
+    return lambda engine=None, **settings: make_service(engine or ScriptedEngine(SCRIPT), **settings)
 
 
 @contextmanager
@@ -92,6 +86,7 @@ def test_upload_ask_follow_correct_trace_and_export(visit, scripted, operation, 
 
     reply = ask(page, START)
     expect(reply).to_contain_text("started at 00:50")
+    expect(reply.locator(".query")).to_have_text("start(clipping_cutting)")
     reply.locator(".citation").click()
     page.wait_for_function("() => Math.abs(document.querySelector('video')?.currentTime - 50) < 0.1")
     expect(page.locator(".corner.top")).to_have_text("Clipping and cutting", use_inner_text=True)
@@ -110,8 +105,8 @@ def test_upload_ask_follow_correct_trace_and_export(visit, scripted, operation, 
     assert downloaded(page, "Download clip")[4:8] == b"ftyp"
 
     page.get_by_role("link", name="Trace", exact=True).last.click()
-    expect(page.locator(".step h2")).to_have_text(["Model call", "Verifier", "Skill call"])
-    expect(page.locator(".step-skill")).to_contain_text("From memory")
+    expect(page.locator(".step h2")).to_have_text(["Model call", "Query"])
+    expect(page.locator(".step-query")).to_contain_text("From memory")
     assert json.loads(downloaded(page, "JSON"))["answer"]["value"] == 60
 
     page.go_back()
@@ -121,6 +116,68 @@ def test_upload_ask_follow_correct_trace_and_export(visit, scripted, operation, 
     page.get_by_text("No corrections").wait_for()
     page.keyboard.press("Escape")
     expect(ask(page, START)).to_contain_text("started at 00:50")
+
+
+def test_a_reading_is_chosen_with_a_click_and_keeps_its_questions_now(visit, scripted):
+    service = scripted()
+    page = visit(service, f"/cases/{add_labelled(service.store).id}?t=25")
+    page.get_by_label("Use the playhead").check()
+    reply = ask(page, VAGUE)
+    expect(reply.locator(".text")).to_have_text("Which of these do you mean?")
+    readings = reply.locator(".choice").all_inner_texts()
+    page.get_by_label("Use the playhead").uncheck()
+    reply.locator(".choice").first.click()
+    expect(page.locator(".turn").last).to_contain_text(re.compile(r"now = 00:25.*15 s.*duration\(hook\)"))
+
+    page.reload()
+    page.locator(".choice").last.click()
+    expect(page.locator(".reply .query")).to_have_text(["duration(hook)", "episodes(hook)"])
+    traces = service.store.traces.list()[::-1]
+    assert [trace.question for trace in traces] == [VAGUE, *readings]
+    assert {(trace.conversation_id, trace.at) for trace in traces} == {(traces[0].conversation_id, 25)}
+    assert len(service.engine.requests) == 1
+
+    page.get_by_role("link", name="Trace", exact=True).first.click()
+    expect(page.locator(".step-query header .note")).to_contain_text(["55% likely", "45% likely"])
+
+
+def test_the_models_set_up_shows_as_progress_and_a_question_waits_for_it(visit, scripted):
+    service = scripted(engine := UnreadyEngine(SCRIPT))
+    page = visit(service, f"/cases/{add_labelled(service.store).id}")
+    status = page.locator(".model-status")
+    expect(status).to_contain_text("Downloading the model 40%")
+    engine.readiness = Readiness("failed", "<b>The disk</b> is full.", 0)
+    expect(status.get_by_role("alert")).to_have_text("<b>The disk</b> is full.")
+    reply = ask(page, START)
+    expect(reply).to_contain_text("is full.")
+
+    engine.readiness = Readiness("preparing", "Converting the model", 0.75)
+    button(page, "Try again").click()
+    expect(page.locator(".reply.pending")).to_contain_text("Waiting for the language model")
+    expect(status.locator("progress")).to_have_js_property("value", 0.75)
+    engine.readiness = Readiness()
+    expect(page.locator(".turn").last).to_contain_text("started at 00:20")
+    expect(status).to_be_hidden()
+
+
+def test_a_trace_of_the_previous_release_opens_whole(visit, scripted):
+    service = scripted()
+    case = add_labelled(service.store)
+    times, result = {"start": 0.1, "seconds": 0.2}, {"text": "It took 30 s.", "caveats": ["Not validated."]}
+    steps = [
+        {"type": "verify", **times, "passed": False, "reason": "The plan drops the hook."},
+        {"type": "skill", **times, "skill": "measure", "arguments": {"of": ["hook"]}, "result": result, "error": None},
+    ]
+    answer = {"answer": "It took 30 s.", "status": "answered", "value": 30, "citations": []}
+    names = {"id": "old", "case_id": case.id, "conversation_id": "earlier", "question": "How long?"}
+    service.store.traces.add(Trace(**names, status="answered", answer=answer, seconds=1, steps=steps))
+    page = visit(service, f"/cases/{case.id}")
+    page.get_by_role("link", name="Trace", exact=True).click()
+    expect(page.locator(".step h2")).to_have_text(["Verify", "Skill"])
+    for text in ("false", "The plan drops the hook.", "measure", '"hook"', "Not validated."):
+        expect(page.locator(".steps")).to_contain_text(text)
+    page.go_back()
+    expect(ask(page, START)).to_contain_text("started at 00:20")
 
 
 def test_real_footage_that_browsers_cannot_play_gets_a_copy(visit, scripted, data):
@@ -153,8 +210,8 @@ def test_uploads_can_fail_be_joined_cancelled_found_and_deleted(visit, scripted,
 
 
 def test_the_first_visit_offers_the_sample_and_steps_stream_in(visit, scripted, monkeypatch):
-    release, run = threading.Event(), Toolbox.run
-    monkeypatch.setattr(Toolbox, "run", lambda *arguments: release.wait(60) and run(*arguments))
+    release = threading.Event()
+    monkeypatch.setattr(StoredEvidence, "ensure", lambda *arguments: release.wait(60) and "memory")
     service = scripted()
     add_sample_case(service.store)
     page = visit(service)
@@ -202,13 +259,16 @@ def test_keys_overlays_now_and_outcomes(visit, scripted):
 def test_markup_shows_as_text_in_every_view(visit, scripted):
     markup = "<img src=x class=injected>"
     engine = ScriptedEngine({})
-    engine.reply = lambda request: Reply(problem=markup, prompt=markup, raw=markup)
+    rivals = [Candidate(f"{name}({markup!r})", 0.5) for name in ("start", "seen", "nonesuch")]
+    engine.reply = lambda request: Reply(rivals, prompt=markup, raw=markup)
     service = scripted(engine)
     page = visit(service, f"/cases/{add_labelled(service.store, markup, tool=markup).id}")
     expect(ask(page, markup).locator(".badge")).to_have_text("Unclear")
+    page.locator(".choice").first.click()
+    page.locator(".reply .query").wait_for()
     for link in (None, "Trace", "Traces", "Compare", "Cases"):
         if link:
-            page.get_by_role("link", name=link, exact=True).click()
+            page.get_by_role("link", name=link, exact=True).first.click()
             expect(page).to_have_title(f"{link} · SurgEye")
         expect(page.locator("main")).to_contain_text(markup)
         assert page.locator(".injected").count() == 0
