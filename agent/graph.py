@@ -1,6 +1,6 @@
 """The one loop, for every engine: the model writes queries, and code checks, evaluates and words them.
 
-think -> run -> end        a final query, or several rival ones
+think -> run -> weigh      a final query, or several rival ones
 think -> run -> think      a step, a type error or a reply without a query: the model is told, and goes on
 """
 
@@ -14,7 +14,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from agent.doubt import ask_about, decide
+from agent.doubt import Reading, ask_about, decide, merged, reweighed, rivals
 from agent.engines.base import Engine, Exchange, Reply, Request
 from agent.trace import Tracer
 from skills.errors import QueryError
@@ -44,6 +44,7 @@ class State:
     results: dict[str, Outcome] = field(default_factory=dict)
     """Of the steps so far, by the names under which the model can use them."""
     failures: int = 0
+    readings: list[Reading] = field(default_factory=list)
     outcome: Outcome | None = None
 
 
@@ -57,7 +58,7 @@ def think(state: State, runtime: Runtime[Context]) -> Command[Literal["run"]]:
     return Command(update={"reply": reply}, goto="run")
 
 
-def run(state: State, runtime: Runtime[Context]) -> Command[Literal["think", "__end__"]]:
+def run(state: State, runtime: Runtime[Context]) -> Command[Literal["think", "weigh", "__end__"]]:
     context, reply, results = runtime.context, state.reply, dict(state.results)
     readings, told = [], []
     for candidate in reply.queries:
@@ -67,12 +68,12 @@ def run(state: State, runtime: Runtime[Context]) -> Command[Literal["think", "__
         except QueryError as error:
             told.append(f"Error: {error}")
             continue
-        readings.append((outcome, candidate.probability))
+        readings.append(Reading(outcome, candidate.probability))
         name = next((name for name, known in results.items() if known == outcome), f"r{len(results) + 1}")
         results[name] = outcome
         told.append(f"{name} ({outcome.status}): {outcome.text}")
     if reply.is_final and readings:
-        return Command(update={"outcome": decide(readings)}, goto="__end__")
+        return Command(update={"readings": readings}, goto="weigh")
     failures = 0 if len(results) > len(state.results) else state.failures + 1
     has_given_up = reply.is_final and not reply.queries
     if has_given_up or failures >= MAX_FAILURES or len(state.exchanges) + 1 >= MAX_STEPS:
@@ -80,6 +81,16 @@ def run(state: State, runtime: Runtime[Context]) -> Command[Literal["think", "__
         return Command(update={"outcome": ask_about(list(results.values())[::-1])}, goto="__end__")
     exchanges = [*state.exchanges, Exchange(reply, told or [reply.problem or "That was no query."])]
     return Command(update={"exchanges": exchanges, "results": results, "failures": failures}, goto="think")
+
+
+def weigh(state: State, runtime: Runtime[Context]) -> dict[str, Outcome]:
+    context, readings = runtime.context, merged(state.readings)
+    if queries := rivals(readings):
+        started = time.perf_counter()
+        likelihoods = dict(zip(queries, context.engine.read_back(context.request, queries), strict=True))
+        context.tracer.add("read_back", started, likelihoods={query: round(n, 2) for query, n in likelihoods.items()})
+        readings = reweighed(readings, likelihoods)
+    return {"outcome": decide(readings)}
 
 
 def traced_query(
@@ -99,4 +110,4 @@ def traced_query(
 
 @cache
 def graph() -> CompiledStateGraph[State, Context, State, State]:
-    return StateGraph(State, Context).add_node(think).add_node(run).add_edge(START, "think").compile()
+    return StateGraph(State, Context).add_node(think).add_node(run).add_node(weigh).add_edge(START, "think").compile()

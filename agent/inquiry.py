@@ -1,7 +1,7 @@
 """Answers one question or query about one case, and stores how."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from langsmith import tracing_context
 
@@ -14,7 +14,7 @@ from memory_store.cases import new_id
 from memory_store.traces import Trace
 from perception.errors import BackendError, InputError
 from skills.outcome import Outcome
-from skills.provider import EvidenceProvider, Served
+from skills.provider import EvidenceProvider
 from skills.view import CaseView
 
 MAX_QUESTION = 4000
@@ -40,7 +40,7 @@ class Inquiry:
         self._past = self._traces.recent(conversation_id, provider.case_id, REMEMBERED_TURNS) if conversation_id else []
         self._history = [*map(_turn, self._past)]
         self._earlier = {"that": query} if self._history and (query := self._history[-1].query) else {}
-        self._view = CaseView(_Unhurried(provider, self._deadline), at, self._deadline.check)
+        self._view = CaseView(provider, at, self._deadline.check)
         self._tracer = Tracer(on_step)
 
     def ask(self, engine: Engine, question: str) -> Answer:
@@ -53,7 +53,7 @@ class Inquiry:
         def loop() -> Outcome:
             with tracing_context(enabled=False):  # LangSmith would send questions out if the environment asked it to.
                 context = Context(engine, self._view, self._tracer, request)
-                return graph().invoke(State(), {"recursion_limit": 2 * MAX_STEPS + 1}, context=context)["outcome"]
+                return graph().invoke(State(), {"recursion_limit": 2 * MAX_STEPS + 2}, context=context)["outcome"]
 
         return self._answer(question, loop)
 
@@ -97,18 +97,6 @@ def check_context(conversation_id: str | None, at: float | None) -> None:
         raise InputError(f"A conversation id is at most {MAX_CONVERSATION_ID} printable characters.")
     if at is not None and not (math.isfinite(at) and at >= 0):
         raise InputError("`at` must be a number of seconds, 0 or more.")
-
-
-class _Unhurried:
-    """A provider whose analysis does not count towards the deadline."""
-
-    def __init__(self, provider: EvidenceProvider, deadline: Deadline) -> None:
-        self.store, self.case_id = provider.store, provider.case_id
-        self._provider, self._deadline = provider, deadline
-
-    def ensure(self, tasks: Sequence[str], start: float, end: float) -> Served:
-        with self._deadline.paused():
-            return self._provider.ensure(tasks, start, end)
 
 
 def _turn(trace: Trace) -> Turn:

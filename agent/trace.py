@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 Step = dict[str, Any]
-"""JSON. `type` is model, query, limit or error."""
+"""JSON. `type` is model, query, read_back, limit or error."""
 
 
 class Tracer:

@@ -48,7 +48,9 @@ def amount(text: str) -> Constant | None:
 def named(lexicon: Lexicon, name: str, task: str | None = None) -> Constant:
     """The label or kind of this name. One that the case lacks is a term without labels, and so unavailable."""
     if name in KINDS and task is None:
-        return kind(lexicon, KINDS[name])
+        found = lexicon.match(name)  # A source without boxes may still have one mask for all instruments.
+        is_mask = found.is_known and not found.is_kind and KINDS[name] == DETECTION
+        return label(lexicon, found.terms[0]) if is_mask else kind(lexicon, KINDS[name])
     tasks = [task] if task else lexicon.tasks
     if own := next((found for found in tasks if name in lexicon.labels.get(found, ())), None):
         return label(lexicon, Term(name, own, (name,)))

@@ -28,7 +28,10 @@ def signature(operator: Operator, *, typed: bool = True) -> str:
 
 def guide() -> str:
     """For a model: the basics, and a line for each named operator."""
-    symbols = "Signals combine with & | ~. Amounts take + - * / and comparisons, and truths take and, or, not."
+    symbols = (
+        "Signals combine with & | ~. Amounts carry their units, so never convert them. They take + - * / and "
+        "comparisons, and truths take and, or, not."
+    )
     named = (group[0] for name, group in operators().items() if name not in PRECEDENCE and name != "list")
     return "\n".join([f"{BASICS}.", symbols, *(f"{signature(o, typed=False)}: {o.description}" for o in named)])
 

@@ -161,6 +161,8 @@ class Names(Measured):
     """In a sequence, when each begins."""
     are_named: bool = False
     """Each was asked for by name, so one that never appears still takes part in a ranking."""
+    are_absent: bool = False
+    """They were chosen for not appearing, so they are counted as they are."""
 
     @property
     def candidates(self) -> tuple[Term, ...]:

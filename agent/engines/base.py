@@ -88,6 +88,10 @@ class Engine(Protocol):
 
     def reply(self, request: Request) -> Reply: ...
 
+    def read_back(self, request: Request, queries: Sequence[str]) -> list[float]:
+        """For each of a reply's rival queries, the log-probability that it would be asked in the question's words."""
+        ...
+
     def complete(self, prompt: str, schema: dict[str, Any]) -> Reply:
         """The model alone, without queries, for the benchmark's baselines. The text is JSON of this schema."""
         ...

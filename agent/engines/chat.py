@@ -46,7 +46,7 @@ _MAX_CALLS = 8
 
 def messages(request: Request, *, brief: bool = False) -> list[Message]:
     """With `brief`, for a context that overflowed: no examples, one earlier turn, and shortened results."""
-    shown = [] if brief else [re.sub(r"(?m)^A: [^:]+: ", "query: ", text) for text in prompt.examples()[-_EXAMPLES:]]
+    shown = [] if brief else [f"{question} -> {query}" for (question, query), *_ in prompt.examples()[-_EXAMPLES:]]
     parts = [_INSTRUCTIONS, guide(), "\n".join(shown), f"This recording's labels:\n{prompt.labels(request.lexicon)}"]
     sent: list[Message] = [{"role": "system", "content": "\n\n".join(filter(None, parts))}]
     limit = 200 if brief else 400

@@ -3,34 +3,37 @@
 from functools import cache
 from importlib.resources import files
 
-from perception.evidence import TRIPLET
+from perception.evidence import PHASE, TRIPLET
 from perception.vocabulary import phrases
 from skills.constants import kind, spelling
 from skills.lexicon import Lexicon, Term
+
+Example = list[tuple[str, str]]
+"""The questions of one conversation, each with its query."""
 
 _LABELS_BUDGET = 1500
 """Characters. A label past it still works, since the model can write any name."""
 
 
 @cache
-def examples() -> list[str]:
-    """Short conversations. The most basic come last, where a small model heeds them most."""
-    return files("agent.engines").joinpath("examples.txt").read_text(encoding="utf-8").strip().split("\n\n")
+def examples() -> list[Example]:
+    """The most basic come last, where a small model heeds them most."""
+    text = files("agent.engines").joinpath("examples.txt").read_text(encoding="utf-8")
+    blocks = ([line.partition(": ")[2] for line in block.splitlines()] for block in text.strip().split("\n\n"))
+    return [list(zip(lines[::2], lines[1::2], strict=True)) for lines in blocks]
+
+
+def names(lexicon: Lexicon) -> dict[str, list[Term]]:
+    """The case's labels by the name of their kind. Actions are named by their parts, and need no list."""
+    kinds = (kind(lexicon, task) for task in sorted(lexicon.tasks, key=lambda task: task == PHASE) if task != TRIPLET)
+    return {every.text: list(every.value.terms) for every in kinds if every.value.terms[0].labels}
 
 
 def labels(lexicon: Lexicon) -> str:
-    lists = {}
-    for task in lexicon.tasks:
-        every = kind(lexicon, task)
-        if task == TRIPLET:
-            triplets = [label.split(",") for label in lexicon.labels[task]]
-            for place, part in ((1, "action verbs"), (2, "action targets")):
-                lists[part] = sorted({t[place] for t in triplets if len(t) == 3 and not t[place].startswith("null_")})
-        elif every.value.terms[0].labels:
-            lists[every.text] = [_explained(lexicon, term) for term in every.value.terms]
-    while sum(len(name) + 2 for names in lists.values() for name in names) > _LABELS_BUDGET:
-        max(lists.values(), key=lambda names: sum(map(len, names))).pop()
-    return "\n".join(f"{heading}: {', '.join(names)}" for heading, names in lists.items())
+    lists = {heading: [_explained(lexicon, term) for term in terms] for heading, terms in names(lexicon).items()}
+    while sum(len(name) + 2 for found in lists.values() for name in found) > _LABELS_BUDGET:
+        max(lists.values(), key=lambda found: sum(map(len, found))).pop()
+    return "\n".join(f"{heading}: {', '.join(found)}" for heading, found in lists.items())
 
 
 def _explained(lexicon: Lexicon, term: Term) -> str:

@@ -1,7 +1,7 @@
 """Any OpenAI-compatible chat server, such as vLLM, llama.cpp's or Ollama."""
 
 import re
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager
 from dataclasses import replace
@@ -55,6 +55,10 @@ class RemoteEngine:
             return _recorded(chat.read(request, message.content or "", calls), sent, completion)
 
         return self._run(ask, request.deadline)
+
+    def read_back(self, request: Request, queries: Sequence[str]) -> list[float]:
+        """The protocol does not score a given text, so no query is favoured."""
+        return [0.0] * len(queries)
 
     def complete(self, prompt: str, schema: dict[str, Any]) -> Reply:
         async def ask(client: openai.AsyncOpenAI) -> Reply:

@@ -1,5 +1,6 @@
 """Which labels are present, which are not, and in what order."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 from math import inf
@@ -9,11 +10,12 @@ from perception.spans import Span, Spans
 from skills import constants
 from skills.errors import NeverError, UnavailableError, UnknownError
 from skills.lexicon import STEP
+from skills.operators.arithmetic import more
 from skills.operators.bounds import total
 from skills.phrasing import sentence, spoken
 from skills.registry import Until, operator
 from skills.scope import Period, Scope
-from skills.types import Count, Label, Labels, Names, Signal
+from skills.types import Count, Duration, Label, Labels, Names, Signal
 from skills.view import CaseView
 
 
@@ -78,14 +80,39 @@ def missing(labels: Labels, scope: Scope) -> Labels:
     found = which(labels, scope)
     unseen = tuple(term for term in dict.fromkeys(labels.terms) if term not in found.candidates)
     maybe = tuple(term for term in labels.candidates if term not in unseen and not scope.signal(term).present)
-    return Labels(unseen, labels.noun, maybe, shown=found.shown)
+    return Labels(unseen, labels.noun, maybe, are_absent=True, shown=found.shown)
 
 
 @operator("the number of different {labels.noun}s seen{labels.among}{scope}", example="count(instruments)")
 def count(labels: Labels, scope: Scope) -> Count:
-    """How many different ones appear."""
-    found = which(labels, scope)
-    return Count(len(found.terms), len(found.terms), len(found.terms + found.maybe), shown=found.shown)
+    """How many different ones appear, or how many are `missing`."""
+    found = labels if labels.are_absent else which(labels, scope)
+    if labels.are_absent and scope.window.present != scope.view.whole:
+        raise UnavailableError("To count what is missing from a time, give that time to `missing` itself.")
+    says = "the number of {labels} was {value}" if labels.are_absent else None
+    return Count(len(found.terms), len(found.terms), len(found.candidates), shown=found.shown, says=says)
+
+
+@operator(
+    "the {labels.plural} with more than {length}{scope}",
+    says="{labels.plural} with more than {length}{scope}: {value}",
+    denies="{labels.none} had more than {length}{scope}",
+    example='longer_than(phases, "10 min")',
+)
+def longer_than(labels: Labels, length: Duration, scope: Period) -> Labels:
+    """List those whose total time is over a length."""
+    return _filtered(labels, scope, lambda time: more(time, length).value)
+
+
+@operator(
+    "the {labels.plural} with less than {length}{scope}",
+    says="{labels.plural} with less than {length}{scope}: {value}",
+    denies="{labels.none} had less than {length}{scope}",
+    example='shorter_than(instruments, "30 s")',
+)
+def shorter_than(labels: Labels, length: Duration, scope: Period) -> Labels:
+    """List those that appear, but for less than a length."""
+    return _filtered(labels, scope, lambda time: more(length, time).value)
 
 
 @operator(
@@ -132,6 +159,14 @@ def next_phase(view: CaseView, of: Label) -> Label:
 def previous_phase(view: CaseView, of: Label) -> Label:
     """The one that comes right before it."""
     return _neighbour(view, of, -1)
+
+
+def _filtered(labels: Labels, scope: Scope, passes: Callable[[Duration], bool | None]) -> Labels:
+    found = which(labels, scope)
+    verdicts = {term: passes(total(scope.signal(term))) for term in found.candidates}
+    terms = tuple(term for term in found.terms if verdicts[term])
+    maybe = tuple(term for term, verdict in verdicts.items() if verdict is not False and term not in terms)
+    return Labels(terms, labels.noun, maybe, shown=tuple(map(scope.signal, terms)))
 
 
 def every(view: CaseView, task: str) -> Labels:

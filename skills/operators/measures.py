@@ -15,9 +15,10 @@ from skills.operators.bounds import (
     total,
     until_now,
 )
+from skills.operators.picture import area, mean
 from skills.registry import operator
-from skills.scope import Period
-from skills.types import INSTANT, Count, Duration, Moment, Percent, Signal
+from skills.scope import Period, Scope
+from skills.types import INSTANT, Count, Duration, Moment, Names, Percent, Signal
 from skills.view import CaseView
 
 _NEVER = "{what.never}{scope}"
@@ -93,7 +94,7 @@ def mean_episode(view: CaseView, what: Signal, scope: Period) -> Duration:
     example="percent(hook, of=calot_triangle_dissection)",
 )
 def percent(view: CaseView, what: Signal, scope: Period, *, of: Signal | None = None) -> Percent:
-    """The share of the recording's time, or `of` another signal's time, in which it is true."""
+    """The share of the recording's time, or `of` another signal's time, in which it is true. With `at`, its `area`."""
     require_time(view)
     of = scope.window if of is None else of
     require_a_sighting(of)
@@ -102,6 +103,11 @@ def percent(view: CaseView, what: Signal, scope: Period, *, of: Signal | None = 
     part, rest = what.within(of), of - what
     low, high = _share(part.present, rest.possible - part.present), _share(part.possible - rest.present, rest.present)
     return Percent(_share(part.present, of.present - part.present), low, high, shown=(part,))
+
+
+@operator("the share of the picture filled by {what}{scope}", name="percent", example="percent(liver, at=now)")
+def percent_of_picture(view: CaseView, what: Names, *, at: Moment) -> Percent:
+    return mean(area(what, Scope.of(view, at=at)))
 
 
 def _share(part: Spans, rest: Spans) -> float:

@@ -21,6 +21,14 @@ def seen(what: Signal, scope: Scope) -> Truth:
 
 
 @operator(
+    "whether {what.never}{scope}", denies="{what.clause}{when}{scope}", example="never(clipper, during=preparation)"
+)
+def never(what: Signal, scope: Scope) -> Truth:
+    """Whether it is true at no time."""
+    return negation(seen(what, scope))
+
+
+@operator(
     "whether {what.was} always {what.state}{scope}",
     denies="{what.was} not always {what.state}{scope}",
     example="always(grasper, during=hook)",

@@ -1,4 +1,4 @@
-"""The graph with a model behind the OpenAI protocol, and the ways in which such servers go wrong."""
+"""The loop with a model behind the OpenAI protocol, and the ways in which such servers go wrong."""
 
 import json
 import threading
@@ -7,16 +7,22 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from agent.inquiry import Agent
+from agent.deadline import AbandonedError, Deadline
 from agent.engines.remote import RemoteEngine
 from agent.graph import MAX_STEPS
+from agent.inquiry import Inquiry
 from perception.errors import BackendError
-from tests.cases import add_case
+from tests.cases import OPERATION, add_case
 from tests.servers import free_port
 
 QUESTION = "How long was the hook used?"
-HOOK = ("measure", {"what": "duration", "of": ["hook"], "during": None})
-GOOD = {"content": "The hook was used for 6 min 40 s."}
+
+
+def query(text, final=True):
+    return "query", {"query": text, "final": final}
+
+
+HOOK = query("duration(hook)")
 
 
 def calls(*wanted):
@@ -70,130 +76,162 @@ def server():
 
 @pytest.fixture
 def ask(server, store):
-    def ask(*script, question=QUESTION, case=None, **options):
+    engine = RemoteEngine(server.url, "model")
+
+    def ask(*script, question=QUESTION, case=None, conversation=None, deadline=None):
         server.script = script
         server.requests.clear()
-        answer = Agent(RemoteEngine(server.url, "model", **options), store).ask(question, case or add_case(store))
-        return answer, store.traces.get(answer.trace_id).steps
+        return Inquiry(case or add_case(store), conversation, deadline=deadline).ask(engine, question)
 
     return ask
 
 
-def skill_calls(steps):
-    return sum("result" in step for step in steps)
+def told(server):
+    return server.requests[-1]["messages"][-1]["content"]
 
 
-def test_the_model_words_the_answer_and_the_skill_gives_its_value(ask, server):
-    answer, _ = ask(calls(HOOK), {"content": f"<think>Maybe 9 min?</think>{GOOD['content']}"})
-    assert (answer.value, answer.unit, len(answer.citations)) == (400, "seconds", 2)
-    assert answer.answer.startswith(GOOD["content"])
-    assert "Measured: The hook was in view" in answer.answer
-    assert all(tool["function"]["strict"] for tool in server.requests[0]["tools"])
-
-
-def test_parallel_calls_feed_a_later_one(ask):
-    answer, _ = ask(
-        calls(*[("measure", {"what": "first", "of": [label]}) for label in ("clipper", "scissors")]),
-        calls(("compare", {"what": "difference", "a": "$1", "b": "$2"})),
-        {"content": "The scissors came 55 seconds after the clipper, at 6:00."},
-        question="How long from clipper to scissors?",
-    )
-    assert answer.value == 55
-
-
-@pytest.mark.parametrize("ending", ["</tool_call>", ""])
-def test_a_call_left_in_the_text_is_run_once(ask, ending):
-    answer, steps = ask({"content": f"<tool_call>{json.dumps({'name': HOOK[0], 'arguments': HOOK[1]})}{ending}"}, GOOD)
-    assert (answer.value, skill_calls(steps)) == (400, 1)
+def test_one_final_query_is_the_answer(ask, server):
+    answer = ask(calls(HOOK))
+    assert (answer.value, answer.unit, answer.query, len(answer.citations)) == (400, "seconds", "duration(hook)", 2)
+    assert len(server.requests) == 1
 
 
 @pytest.mark.parametrize(
-    "broken",
-    [
-        calls(("measure", '{"what": ')),
-        calls(("measure", "[1]")),
-        calls(("measure", {"what": "colour"})),
-        calls(("delete_case", {})),
-        {"content": "<tool_call>{oops"},
-        {"content": None},
-        {"content": "About 7 minutes."},
-    ],
+    "prose", ["Yes, the hook was never used.", "Yes, and the patient can be discharged.", "Sí, durante 9 minutos."]
 )
-def test_a_broken_reply_is_retried_and_never_becomes_the_answer(ask, server, broken):
-    assert ask(broken, calls(HOOK), GOOD)[0].value == 400
-    answer, _ = ask(broken)
-    assert (answer.status, answer.value) == ("unclear", None)
-    assert "tool_call" not in answer.answer
-    assert len(server.requests) <= MAX_STEPS
+def test_the_models_prose_decides_nothing(ask, prose):
+    answer = ask(calls(query("seen(hook)")) | {"content": prose})
+    assert (answer.status, answer.value) == ("answered", True)
+    assert answer.answer.startswith("Yes, the hook was in view")
+    assert prose not in answer.model_dump_json()
+
+    alone = ask({"content": prose})
+    assert (alone.status, alone.value) == ("unclear", None)
+    assert prose not in alone.model_dump_json()
+
+
+def test_a_model_can_look_first_and_build_on_its_results(ask, server):
+    both = calls(query("duration(hook)"), query("duration(grasper)"))
+    answer = ask(both, calls(query("r2 - r1")))
+    assert (answer.value, answer.query) == (10, "duration(grasper) - duration(hook)")
+    assert told(server).startswith("r2 (answered): The grasper was in view")
+
+
+def test_a_later_result_that_is_unavailable_leaves_a_good_one_standing(ask):
+    steps = calls(query("duration(hook)", False)), calls(query("seen(bleeding)", False))
+    assert ask(*steps, calls(query("r1"))).value == 400
+
+    unnamed = ask(*steps, {"content": "It was 6 min 40 s."})
+    assert unnamed.status == "unclear"
+    assert "duration(hook)" in [choice.query for choice in unnamed.choices]
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("mistake", "hint"),
     [
-        "The hook was used for 9 min 10 s.",
-        "The hook was used for 6 min 40 s, from 02:22.",
-        "The hook was used for 6 min 40 s, and caused bleeding.",
-        "The hook was used a lot.",
+        (calls(query("duration(hook) > percent(hook)")), "cannot take Duration and Percent"),
+        (calls(query("__import__('os')")), "no operator"),
+        (calls(("query", '{"query": ')), "not JSON"),
+        (calls(("query", {"query": ["hook"]})), "not JSON"),
+        ({"content": "About seven minutes."}, "Call `query`"),
+        ({"content": None}, "Call `query`"),
     ],
 )
-def test_the_verifier_holds_the_text_to_the_results(ask, text):
-    assert ask(calls(HOOK), {"content": text})[0].status == "unclear"
-    assert ask(calls(HOOK), {"content": text}, GOOD)[0].value == 400
+def test_a_mistake_is_explained_to_the_model(ask, server, mistake, hint):
+    assert ask(mistake, calls(HOOK)).value == 400
+    assert hint in told(server)
 
 
-def test_unavailable_cannot_be_turned_into_no_or_another_label(ask):
-    for label in ("bleeding", "bipolar"):
-        looked = calls(("measure", {"what": "exists", "of": [label]}))
-        answer, _ = ask(looked, {"content": "No, there was none."}, question="Was there any bleeding?")
-        assert (answer.status, answer.value) == ("unavailable", None)
-        assert not answer.answer.startswith("No")
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"content": '<tool_call>{"name": "query", "arguments": {"query": "duration(hook)"}}</tool_call>'},
+        {"content": "<think>Or the grasper?</think>`duration(hook)`"},
+        calls(("measure", {"what": "duration", "of": ["hook"], "during": None})),
+        calls(("duration", {"what": "hook"})),
+    ],
+)
+def test_a_query_is_found_however_the_server_passes_it_on(ask, reply):
+    assert ask(reply).query == "duration(hook)"
 
 
-def test_a_loop_ends_with_a_turn_free_of_tools(ask, server):
-    answer, steps = ask(lambda request: calls(HOOK) if "tools" in request else GOOD)
-    assert (answer.value, skill_calls(steps), len(server.requests)) == (400, 1, 3)
-    assert "repeated itself" in next(step for step in steps if step["type"] == "limit")["reason"]
+def test_a_model_that_never_finishes_is_stopped(ask, server):
+    def wander(request):
+        return calls(query(f'seen(hook, at="{len(server.requests)} s")', False))
+
+    assert ask(wander).status == "unclear"
+    assert len(server.requests) == MAX_STEPS
+    assert ask(calls(query("duration(hook)", False))).status == "unclear"
+    assert len(server.requests) < MAX_STEPS
 
 
-def test_ever_new_calls_meet_the_step_limit(ask, server):
-    answer, steps = ask(lambda request: calls(("instruments", {"at": str(len(request["messages"]))})))
-    assert (answer.status, len(server.requests)) == ("unclear", MAX_STEPS)
-    assert any("step limit" in step.get("reason", "") for step in steps)
-
-
-def test_thousands_of_findings_fit_a_small_context(ask, server, store):
-    case = add_case(store, {"detection": {"hook": [(t, t + 1) for t in range(0, 14400, 2)]}}, 14400)
-    every = calls(("measure", {"what": "episodes", "of": ["hook"]}))
-    answer, _ = ask(every, {"content": "There are 7200."}, question="List every use of the hook.", case=case)
-    assert answer.value == 7200
-    assert "7197 more" in answer.answer
-    assert len(json.dumps(server.requests[-1])) < 3 * (8192 - server.requests[-1]["max_tokens"])
-
-
-def test_an_overflow_is_retried_with_less(ask, server):
-    assert ask((400, "This model's maximum context length is 4096 tokens."), calls(HOOK), GOOD)[0].value == 400
-    assert len(json.dumps(server.requests[1])) < len(json.dumps(server.requests[0]))
-
-
-def test_questions_do_not_see_each_other(ask, server, store):
+def test_a_follow_up_sees_the_earlier_query(ask, server, store):
     case = add_case(store)
-    ask(calls(HOOK), GOOD, case=case)
-    alone = list(server.requests)
-    ask(calls(HOOK), GOOD, case=case, question="The hook took 400 s, did it not?")
-    ask(calls(HOOK), GOOD, case=case)
-    assert server.requests == alone
+    first = ask(calls(query("start(scissors)")), case=case)
+    second = ask(calls(query("phase_at(that)")), case=case, conversation=first.conversation_id)
+    assert (second.value, second.query) == ("clipping_cutting", "phase_at(start(scissors))")
+    assert "start(scissors)" in json.dumps(server.requests[0]["messages"][1:])
 
 
-def test_a_passing_fault_is_retried_and_a_lasting_one_is_named(ask, store):
-    assert ask((503, "starting"), calls(HOOK), GOOD)[0].value == 400
+def test_only_what_the_server_takes_is_sent(ask, server):
+    def reasoning_model(request):
+        refused = request.keys() & {"max_tokens", "temperature", "top_p"}
+        return (400, f"Unsupported parameter: {refused}") if refused else calls(HOOK)
+
+    assert ask(reasoning_model).value == 400
+    assert ask(reasoning_model).value == 400
+    assert [request.keys() for request in server.requests] == [{"model", "messages", "tools"}]
+
+
+def test_a_request_is_small_however_many_labels_there_are(ask, server, store):
+    """Ollama cuts a prompt off at 4,096 tokens without a word. A token is over three characters of this text."""
+    many = {f"step_with_a_long_name_{number}": [] for number in range(500)}
+    ask(calls(HOOK), case=add_case(store, OPERATION | {"step": many}))
+    (request,) = server.requests
+    assert sum(len(message["content"]) for message in request["messages"]) + len(str(request["tools"])) < 10_000
+    assert "hook" in request["messages"][0]["content"].rpartition("labels:")[2]
+
+
+def test_an_overflowing_context_is_tried_again_with_less(ask, server):
+    assert ask((400, "This model's maximum context length is 2048 tokens."), calls(HOOK)).value == 400
+    first, second = (len(json.dumps(request)) for request in server.requests)
+    assert second < 0.9 * first
+
+
+def test_a_failing_server_is_named_and_the_trace_kept(ask, server, store):
+    assert ask((500, "busy"), calls(HOOK)).value == 400
     with pytest.raises(BackendError, match="out of memory"):
         ask((500, "out of memory"))
+    assert store.traces.list(status="failed")[0].question == QUESTION
+
+    with pytest.raises(BackendError, match="cannot be reached") as failure:
+        Inquiry(add_case(store)).ask(RemoteEngine(f"http://me:secret@127.0.0.1:{free_port()}/v1"), QUESTION)
+    assert "secret" not in str(failure.value)
+
+
+def test_one_deadline_covers_all_of_a_questions_calls(ask):
+    def slow(request):
+        time.sleep(0.3)
+        return calls(query(f'seen(hook, at="{len(request["messages"])} s")', False))
+
     with pytest.raises(BackendError, match="timed out"):
-        ask(lambda request: time.sleep(0.2) or GOOD, timeout=0.05)
-    assert len(store.traces.list(status="failed")) == 2
+        ask(slow, deadline=Deadline(1))
 
 
-def test_an_unreachable_server_is_named_without_its_password(store):
-    engine = RemoteEngine(f"http://user:secret@127.0.0.1:{free_port()}/v1")
-    with pytest.raises(BackendError, match=r"at http://127\.0\.0\.1:\d+/v1/ cannot be reached"):
-        Agent(engine, store).ask(QUESTION, add_case(store))
+def test_a_question_stops_when_its_client_leaves(ask, server):
+    left, released = threading.Event(), threading.Event()
+
+    def hang(request):
+        left.set()
+        released.wait()
+        return calls(HOOK)
+
+    with pytest.raises(AbandonedError):
+        ask(hang, deadline=Deadline(abandoned=left))
+    released.set()
+
+
+def test_the_model_alone_completes_a_prompt(server):
+    server.script = [{"content": '<think>Hm.</think>{"answer": 3}'}]
+    assert RemoteEngine(server.url, "model").complete("How many?", {"type": "object"}).text == '{"answer": 3}'
+    assert server.requests[0]["response_format"]["type"] == "json_schema"

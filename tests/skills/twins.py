@@ -43,6 +43,10 @@ class Ordered(list):
     """Labels whose order counts."""
 
 
+class Absent(list):
+    """Labels that were chosen for not appearing."""
+
+
 class Share(float):
     """A percentage, where a duration could stand too."""
 
@@ -70,7 +74,7 @@ class Counting:
         limits = {name: found[0] for name in ("during", "after", "before", "at") if (found := given.pop(name, None))}
         here = self.scoped(**limits)
         positional, keywords = [], {}
-        for parameter in node.operator.parameters:
+        for parameter in (p for p in node.operator.parameters if p.name in given):
             values = [v & here.window if isinstance(v, frozenset) else v for v in given[parameter.name]]
             if parameter.is_keyword:
                 keywords |= {parameter.name: values[0]} if values else {}
@@ -161,12 +165,21 @@ def episode(c, what, n):
 
 
 def percent(c, what, of=None):
+    if c.is_moment:
+        return mean(c, area(c, what))
     of = require(c.window if of is None else of)
     return 100 * c.length(what & of) / require(c.length(of), OutOfRange)
 
 
 def which(c, labels):
     return sorted((term for term in dict.fromkeys(labels) if c.present(term)), key=lambda term: min(c.present(term)))
+
+
+def count(c, labels):
+    if isinstance(labels, Absent):
+        require(c.window == c.world.seconds, OutOfRange)
+        return len(labels)
+    return len(which(c, labels))
 
 
 def sequence(c, labels):
@@ -341,8 +354,11 @@ TWINS = {
     "others": others,
     "which": which,
     "identify": which,
-    "missing": lambda c, labels: [term for term in dict.fromkeys(labels) if not c.present(term)],
-    "count": lambda c, labels: len(which(c, labels)),
+    "missing": lambda c, labels: Absent(term for term in dict.fromkeys(labels) if not c.present(term)),
+    "count": count,
+    "longer_than": lambda c, labels, length: [t for t in which(c, labels) if c.length(c.present(t)) > length + 0.002],
+    "shorter_than": lambda c, labels, length: [t for t in which(c, labels) if c.length(c.present(t)) < length - 0.002],
+    "never": lambda c, what: not what,
     "sequence": sequence,
     "phase_at": lambda c, moment: require(which(c.scoped(at=moment), kind("phase"))),
     "next_phase": lambda c, of: neighbour(c, of, 1),

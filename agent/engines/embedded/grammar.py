@@ -1,7 +1,8 @@
 """The language as a grammar for llguidance, made from the operators' signatures.
 
-A reply starts with the kind of answer, of which a small model is far surer than of the query. Any name can be a label:
-held to the case's own, a model that means a drain would have to pick the nearest instrument.
+A reply starts with the kind of answer, of which a small model is far surer than of the query.
+Any name can be a label: held to the case's own, a model that means a drain would have to pick the nearest instrument.
+Every name follows a space, as in `seen( bipolar)`, so that it is the same token as in the question.
 """
 
 import json
@@ -31,12 +32,12 @@ from skills.types import (
     Word,
 )
 
-HEADINGS: dict[str, tuple[type, ...]] = {
+_HEADINGS: dict[str, tuple[type, ...]] = {
     "bool": (Truth,),
-    "duration": (Duration,),
+    "seconds": (Duration,),
     "time": (Moment,),
     "number": (Number,),
-    "percent": (Percent,),
+    "percent": (Percent, Series),
     "name": (Label, Place),
     "list": (Labels,),
     "report": (Overview, Standing),
@@ -44,23 +45,24 @@ HEADINGS: dict[str, tuple[type, ...]] = {
 }
 
 _TERMINALS = rf"""
-NAME: /[a-z][a-z0-9_]{{0,59}}/
-TIME: /"({constants.CLOCK}|{constants.LENGTH})"/
-SHARE: /"{constants.PERCENT}"/
-DECIMAL: /[0-9]{{1,4}}(\.[0-9]{{1,2}})?/
-WHOLE: /-?[1-9][0-9]?/
-TEXT: /"[^"\\\x00-\x1f]{{1,80}}"/
+NAME: / [a-z][a-z0-9_]{{0,59}}/
+QUALIFIED: /\.[a-z][a-z0-9_]{{0,59}}/
+TIME: / "({constants.CLOCK}|{constants.LENGTH})"/
+SHARE: / "{constants.PERCENT}"/
+DECIMAL: / [0-9]{{1,4}}(\.[0-9]{{1,2}})?/
+WHOLE: / -?[1-9][0-9]?/
+TEXT: / "[^"\\\x00-\x1f]{{1,80}}"/
 END: /\n\n?/
 """
 
 _LEAVES: dict[Any, list[str]] = {
-    Label: ["NAME", 'NAME "." NAME', "TEXT"],
-    Labels: [*map(json.dumps, constants.KINDS), '"[" names (", " names)+ "]"'],
+    Label: ["NAME", "NAME QUALIFIED"],
+    Labels: ['" [" label ("," label)+ "]"'],
     Names: ["label", "labels"],
-    Signal: ["names", '"(" signal ")"'],
-    Truth: ['"(" truth ")"'],
+    Signal: ["names", '" (" signal ")"'],
+    Truth: ['" (" truth ")"'],
     Moment: ["TIME"],
-    Duration: ["TIME", '"(" duration ")"'],
+    Duration: ["TIME", '" (" duration ")"'],
     Percent: ["SHARE", "series"],
     Number: ["DECIMAL", "count"],
     Count: [],
@@ -72,45 +74,52 @@ _LEAVES: dict[Any, list[str]] = {
 
 
 @cache
-def grammar(earlier: type | None, other_kinds: tuple[str, ...] = ()) -> str:
-    """`earlier` is the type of `that`. `other_kinds` are the case's own, beside those that every case can name."""
+def grammar(earlier: type | None, kinds: tuple[str, ...] = (), unusual: tuple[str, ...] = ()) -> str:
+    """`earlier` is the type of `that`. `kinds` are the case's own, and `unusual` its labels that are no plain names."""
     rules = defaultdict(list, {kind: list(forms) for kind, forms in _LEAVES.items()})
-    rules[Labels] += map(json.dumps, other_kinds)
-    for name, signatures in operators().items():
-        for operator in signatures if name != "list" else ():
-            rules[operator.returns].append(_call(operator))
-    if earlier:
-        rules[earlier].append('"that"')
-    starts = (f'" {heading}: " {_rule(kind)}' for heading, kinds in HEADINGS.items() for kind in kinds)
+    rules[Labels] += [json.dumps(f" {name}") for name in (*constants.KINDS, *kinds)]
+    rules[Label] += [json.dumps(f" {name}", ensure_ascii=False) for name in unusual]
+    forms = [(o.returns, _call(o), o.is_bare) for group in operators().values() for o in group if _is_offered(o)]
+    answers = defaultdict(list)
+    for kind, form, is_bare in [*forms, (earlier, '" that"', False)] if earlier else forms:
+        rules[kind].append(form)
+        answers[heading(kind)] += [] if is_bare else [form]
+    starts = " | ".join(f'" {name}:" ({" | ".join(answers[name])})' for name in _HEADINGS)
     lines = [f"{_rule(kind)}: {' | '.join(dict.fromkeys(forms))}" for kind, forms in rules.items()]
-    return "\n".join([f"start: ({' | '.join(starts)}) END", *lines, _TERMINALS])
+    return "\n".join([f"start: ({starts}) END", *lines, _TERMINALS])
 
 
-def heading(kind: type) -> str:
-    return next(name for name, kinds in HEADINGS.items() if issubclass(kind, kinds))
+def heading(kind: type) -> str | None:
+    return next((name for name, kinds in _HEADINGS.items() if issubclass(kind, kinds)), None)
+
+
+def _is_offered(operator: Operator) -> bool:
+    """A list has its own brackets. The model takes `in` for "during", and `* 60` for a way to get seconds."""
+    is_scaling = operator.name in "*/" and operator.parameters[1].type is Number
+    return operator.name not in ("list", "in") and not is_scaling
 
 
 def _call(operator: Operator) -> str:
     name = operator.name
     if operator.is_bare:
-        return f'"{name}"'
+        return f'" {name}"'
     if name in PRECEDENCE:
         *left, right = map(_value, operator.parameters)
-        return f'{left[0]} " {name} " {right}' if left else f'"{name}{" " * name.isalpha()}" {right}'
+        return f'{"".join(left)} " {name}" {right}'
     own = [p for p in operator.parameters if not p.is_keyword]
-    listed = ' ", " '.join(_value(p) + f' (", " {_value(p)})*' * p.is_repeated for p in own)
-    named = " | ".join(f'"{p.name}=" {_value(p)}' for p in operator.arguments if p.is_keyword)
-    forms = [f'{listed} (", " ({named})){{0,3}}' if named else listed] if own else []
+    listed = ' "," '.join(_value(p) + f' ("," {_value(p)})*' * p.is_repeated for p in own)
+    named = " | ".join(f'" {p.name}=" {_value(p)}' for p in operator.arguments if p.is_keyword)
+    forms = [f'{listed} ("," ({named})){{0,3}}' if named else listed] if own else []
     if not any(p.required for p in own) and named:
-        either = " | ".join([*forms, f'({named}) (", " ({named}))?'])
-        return f'"{name}(" ({either})? ")"'
-    return f'"{name}(" {" ".join(forms)} ")"'
+        either = " | ".join([*forms, f'({named}) ("," ({named}))?'])
+        return f'" {name}(" ({either})? ")"'
+    return f'" {name}(" {" ".join(forms)} ")"'
 
 
 def _value(parameter: Parameter) -> str:
     if get_origin(parameter.type) is Literal:
-        return f"({' | '.join(json.dumps(json.dumps(option)) for option in get_args(parameter.type))})"
-    return f"({_rule(parameter.type)} | signal)" if parameter.via else _rule(parameter.type)
+        return f"({' | '.join(json.dumps(' ' + json.dumps(option)) for option in get_args(parameter.type))})"
+    return f"({_rule(parameter.type)} | label)" if parameter.via else _rule(parameter.type)
 
 
 def _rule(kind: Any) -> str:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import cyllama
 import joblib
 import numpy as np
 from cyllama.llama import llama_cpp
@@ -13,9 +14,6 @@ from numpy.typing import NDArray
 from agent.engines.embedded.search import Tokens
 from agent.engines.embedded.setup import WEIGHTS, made_once
 
-CAPACITY = 6144
-"""Tokens, of the prefix and of all continuations together."""
-
 _PAGES = 2
 """The prefix comes in this many parts at most. Sequence n holds it up to the end of part n."""
 _BRANCHES = range(_PAGES, _PAGES + 6)
@@ -23,25 +21,26 @@ _CHUNK = 64
 _KEPT_PAGES = 32
 
 
-class _Model(llama_cpp.LlamaModel):
-    n_vocab: int  # cyllama's contexts read this, but its models lack it.
-
-
-class Runtime:
+class Model(llama_cpp.LlamaModel):
     def __init__(self, folder: Path) -> None:
         llama_cpp.disable_logging()
         llama_cpp.llama_backend_init()
-        loading = llama_cpp.LlamaModelParams()
-        loading.use_mmap = False  # The weights are repacked for the processor, so a mapping would hold them twice.
-        model = _Model(str(folder / WEIGHTS), loading, verbose=False)
-        model.n_vocab = model.get_vocab().n_vocab
+        options = llama_cpp.LlamaModelParams()
+        options.use_mmap = False  # The weights are repacked for the processor, so a mapping would hold them twice.
+        super().__init__(str(folder / WEIGHTS), options, verbose=False)
+        self.n_vocab = self.get_vocab().n_vocab  # cyllama's contexts read this, but its models lack it.
+
+
+class Runtime:
+    def __init__(self, model: Model, folder: Path, capacity: int) -> None:
+        """`folder` keeps what it has read. `capacity` is in tokens, for the prefix and all continuations together."""
         options = llama_cpp.LlamaContextParams()
-        options.n_ctx, options.n_batch, options.n_ubatch, options.n_seq_max = CAPACITY, _CHUNK, _CHUNK, _BRANCHES.stop
+        options.n_ctx, options.n_batch, options.n_ubatch, options.n_seq_max = capacity, _CHUNK, _CHUNK, _BRANCHES.stop
         options.n_threads = options.n_threads_batch = _threads()
         options.kv_unified = True  # Sequences share the prefix.
         options.flash_attn_type = 0  # On a CPU it is slower for short batches.
         self._context = llama_cpp.LlamaContext(model, options, verbose=False)
-        self._folder = folder
+        self._folder, self.capacity = folder, capacity
         self._pages: list[Tokens] = []
         self._branches: dict[int, Tokens] = dict.fromkeys(_BRANCHES, ())
         """What follows the prefix in each sequence, the least recently used first."""
@@ -100,7 +99,7 @@ class Runtime:
 
     def _add(self, page: Tokens, report: Callable[[float], None]) -> None:
         sequence, start, spare = len(self._pages), self.held, _BRANCHES.start
-        name = hashlib.sha256(repr((llama_cpp.__file__, *self._pages, page)).encode()).hexdigest()[:16]
+        name = hashlib.sha256(repr((cyllama.__version__, *self._pages, page)).encode()).hexdigest()[:16]
         with made_once(path := self._folder / f"page{sequence}-{name}.state") as partial:
             if partial:
                 if sequence:
@@ -114,7 +113,7 @@ class Runtime:
                 stored = sorted(self._folder.glob(f"page{sequence}-*"), key=lambda file: -file.stat().st_mtime)
                 for outdated in stored[_KEPT_PAGES if sequence else 1 :]:
                     outdated.unlink()
-        self._context.load_state_seq_file(str(path), sequence, CAPACITY)
+        self._context.load_state_seq_file(str(path), sequence, self.capacity)
         if sequence:
             self._context.memory_seq_cp(sequence - 1, sequence, -1, -1)
         self._pages.append(page)

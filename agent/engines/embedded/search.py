@@ -7,7 +7,7 @@ from what it wanted, the text is unlikely, and a rival that it could write freel
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from llguidance import LLMatcher, LLTokenizer
@@ -24,7 +24,7 @@ _TOGETHER = 0.25
 """The same, for sharing a pass with it before any text is finished."""
 _WIDTH = 3
 _BRANCHES = 5
-_MAX_TOKENS = 110
+_MAX_TOKENS = 80
 """Over all passes, which bounds the time."""
 
 
@@ -65,13 +65,16 @@ def likeliest(
     *,
     drafts: Drafts | None = None,
     accept: Callable[[str], bool] = lambda text: True,
+    is_free: Callable[[str], bool] = lambda text: False,
     rival: float = RIVAL,
 ) -> dict[str, float]:
-    """`accept` rules out finished texts that a grammar cannot."""
+    """`accept` rules out finished texts that a grammar cannot. Where a text `is_free`, its likeliest token is
+    taken as certain, so that many ways to say one thing do not split its probability.
+    """
     start = LLMatcher(tokenizer, grammar, log_level=0)
     if start.is_error():
         raise ValueError(start.get_error())
-    finished: Counter[str] = Counter()
+    finished: dict[str, float] = defaultdict(float)
     waiting, spent = [_Text(-1.0, (), start)], 0
     while waiting and spent < _MAX_TOKENS:
         best = max(finished.values(), default=0)
@@ -92,12 +95,20 @@ def likeliest(
         scored = score([(text.tokens + draft, len(draft) + 1) for text, _, draft in batch]) if batch else []
         for (text, matcher, draft), rows in zip(batch, scored, strict=True):
             spent += len(rows)
-            for longer in _extended(text, matcher, draft, rows):
+            for longer in _extended(
+                text, matcher, draft, rows, lambda tokens: is_free(tokenizer.decode_str(list(tokens)))
+            ):
                 heapq.heappush(waiting, longer)
-    return dict(finished.most_common())
+    return dict(sorted(finished.items(), key=lambda entry: -entry[1]))
 
 
-def _extended(text: _Text, matcher: LLMatcher, draft: Tokens, rows: Sequence[NDArray[np.float32]]) -> Iterator[_Text]:
+def _extended(
+    text: _Text,
+    matcher: LLMatcher,
+    draft: Tokens,
+    rows: Sequence[NDArray[np.float32]],
+    is_free: Callable[[Tokens], bool],
+) -> Iterator[_Text]:
     """Each turning off the draft, and what follows its end."""
     for logits, drafted in zip(rows, (*draft, None), strict=True):
         allowed = np.flatnonzero(np.unpackbits(np.frombuffer(matcher.compute_bitmask(), np.uint8), bitorder="little"))
@@ -105,6 +116,9 @@ def _extended(text: _Text, matcher: LLMatcher, draft: Tokens, rows: Sequence[NDA
         top = allowed[np.argpartition(-weights[allowed], min(_BRANCHES, len(allowed) - 1))[:_BRANCHES]]
         scale = text.rank / float(weights.sum())
         options = {int(t): _Text(scale * float(weights[t]), (*text.tokens, int(t)), matcher) for t in top}
+        if is_free(text.tokens):
+            best = min(options.values())
+            options = {best.tokens[-1]: replace(best, rank=text.rank)}
         matcher = matcher.deep_copy()
         if drafted in options and matcher.consume_token(drafted) and not matcher.is_accepting():
             text = options.pop(drafted)
