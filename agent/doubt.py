@@ -9,7 +9,7 @@ from skills.outcome import Choice, Outcome
 AGREEMENT = 0.7
 """The share of the queries' probability that an answer needs."""
 
-BELIEF = 0.03
+BELIEF = 0.02
 """The least probability that it needs in all. Below that, the model wanted something that the language lacks."""
 
 _BEYOND_DOUBT = 0.9

@@ -48,7 +48,9 @@ class Inquiry:
         offered = self._past[-1].answer.get("choices", []) if self._past else []
         if chosen := {str(number): choice for number, choice in enumerate(offered, 1)}.get(question.rstrip(".")):
             return self._answer(question, lambda: traced_query(self._view, self._tracer, chosen["query"], {}))
-        request = Request(question, self._view.lexicon, self._history, (), self._earlier, self._deadline)
+        request = Request(
+            question, self._view.lexicon, self._history, (), self._earlier, self._deadline, self._view.is_still
+        )
 
         def loop() -> Outcome:
             with tracing_context(enabled=False):  # LangSmith would send questions out if the environment asked it to.

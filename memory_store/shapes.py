@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Connection, null, select
 
 from memory_store import tables
@@ -24,18 +23,6 @@ def select_shapes(connection: Connection, lane: Lane, within: Spans, masks: bool
         if start in wanted or wanted.within(start, end)
     ]
     return sorted(found, key=lambda shape: shape.start)
-
-
-def sum_areas(connection: Connection, lane: Lane, within: Spans) -> float:
-    total = 0.0
-    for wanted, rows in _rows(connection, lane, within, [_c.area]):
-        if rows:
-            starts, ends, areas = np.array(list(zip(*rows, strict=True)), float)
-            edges = np.array(list(wanted)).ravel()
-            # How much wanted time has passed at each edge, so that a difference gives a sample's overlap.
-            passed = np.concatenate([[0], np.cumsum(np.diff(edges) * (np.arange(len(edges) - 1) % 2 == 0))])
-            total += float(np.nansum(areas * (np.interp(ends, edges, passed) - np.interp(starts, edges, passed))))
-    return total
 
 
 def _rows(

@@ -12,7 +12,7 @@ from memory_store.cases import Case, Cases, insert_case, select_case
 from memory_store.database import Database
 from memory_store.media import Media
 from memory_store.outputs import Outputs
-from memory_store.shapes import select_shapes, sum_areas
+from memory_store.shapes import select_shapes
 from memory_store.sources import Kind, Sources, insert_source, select_sources
 from memory_store.timeline import Lane, Timeline
 from memory_store.traces import Traces
@@ -54,11 +54,6 @@ class Store:
         """A label's boxes or masks in time order, from whichever source decides each moment."""
         with self.database.read() as connection:
             return select_shapes(connection, lane, within, masks)
-
-    def area_seconds(self, lane: Lane, within: Spans) -> float:
-        """A label's mask area, summed over time."""
-        with self.database.read() as connection:
-            return sum_areas(connection, lane, within)
 
     def close(self) -> None:
         self.database.engine.dispose()

@@ -29,7 +29,7 @@ class TraceSummary(BaseModel):
 
 class Trace(TraceSummary):
     steps: list[dict[str, Any]]
-    """Model calls, skill calls and the verifier's verdicts, in order."""
+    """Model calls and queries, in order."""
 
 
 class Traces:

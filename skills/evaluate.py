@@ -28,7 +28,7 @@ class Evaluation:
     def run(self) -> Any:
         """Raises UnavailableError."""
         self.view.used, self.view.without_outline, self.view.served = {}, Spans(), "memory"
-        if missing := list(dict.fromkeys(term for node in self.query.walk() for term in _unknown_terms(node))):
+        if missing := list(dict.fromkeys(term for node in self.query.walk() for term in unknown_terms(node))):
             raise UnavailableError(self.view.lexicon.lacking(missing))
         return self._value(self.query, self.view.whole)
 
@@ -91,7 +91,7 @@ def _has_labels(call: Call, parameter: Parameter) -> bool:
     return any(isinstance(node, Constant) and isinstance(node.value, Names) for node in nodes)
 
 
-def _unknown_terms(node: Node) -> list[Term]:
+def unknown_terms(node: Node) -> list[Term]:
     if isinstance(node, Constant) and isinstance(node.value, Names):
         return [term for term in node.value.terms if not term.labels]
     return []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from perception.errors import InputError
 from skills.scope import Period, Scope
@@ -56,6 +56,7 @@ class Operator:
     scope: type[Scope] | None
     description: str
     example: str
+    asked: str | None
     reads: str
     says: str | None
     says_of_period: str | None
@@ -82,6 +83,7 @@ def operator(
     reads: str,
     *,
     example: str,
+    asked: str | None = None,
     name: str | None = None,
     says: str | None = None,
     says_of_period: str | None = None,
@@ -91,6 +93,7 @@ def operator(
 ) -> Callable[[Function], Function]:
     """Add a function to the language. Its docstring describes it and its arguments to people and to models.
 
+    `asked` is a question that `example` answers, for an operator that SurgEye's worked examples do not show.
     `reads` names what it gives, such as "the jitter of {what}{scope}" (see `phrases`). `says` and `denies` are whole
     statements of a result and of its absence, where "{reads} was {value}" will not do. A bare operator is written
     without brackets. A pointwise one needs its arguments only at the times for which it is itself needed.
@@ -106,8 +109,9 @@ def operator(
             hints["return"],
             hints.get("scope"),
             " ".join((function.__doc__ or "").split()),
-            *(example, reads, says, says_of_period, denies, is_bare, is_pointwise),
+            *(example, asked, reads, says, says_of_period, denies, is_bare, is_pointwise),
         )
+        _require_known_types(declared)
         taken = _REGISTERED[declared.name]
         if taken and taken[0].function.__module__ != function.__module__ and declared.name.isidentifier():
             raise InputError(f"{function.__module__} defines the operator `{declared.name}`, which exists already.")
@@ -141,6 +145,13 @@ def _parameter(parameter: inspect.Parameter, hint: Any, has_scope: bool) -> Para
     # Beside a scope, there is something to go on without any of a repeated argument.
     required = parameter.default is parameter.empty and not (is_repeated and has_scope)
     return Parameter(parameter.name, hint, required, is_keyword, is_repeated, via, is_deferred)
+
+
+def _require_known_types(declared: Operator) -> None:
+    for kind in (declared.returns, *(parameter.type for parameter in declared.parameters)):
+        is_own = getattr(kind, "__module__", "").startswith("skills.")
+        if not is_own and kind not in (int, str) and get_origin(kind) is not Literal:
+            raise InputError(f"The operator `{declared.name}` uses {kind}, which is no type of the query language.")
 
 
 def _specialised(generic: Operator) -> list[Operator]:

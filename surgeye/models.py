@@ -58,7 +58,7 @@ def make_engine(settings: Settings) -> "Engine":
         return RemoteEngine(
             settings.llm_url, settings.llm_model, settings.llm_api_key, timeout=settings.question_timeout
         )
-    if not has_torch():
+    if find_spec("cyllama") is None:  # As in the slim API image, and on Linux on Arm.
         raise InputError("This installation has no embedded language model. Set SURGEYE_LLM_URL.")
     from agent.engines.embedded import EmbeddedEngine
 

@@ -12,12 +12,15 @@ class ScriptedEngine:
     name = "scripted"
     readiness = Readiness()
 
-    def __init__(self, script):
-        self.script = script
+    def __init__(self, script, likelihoods=None):
+        self.script, self.likelihoods = script, likelihoods or {}
         self.requests = []
 
     def prepare(self):
         pass
+
+    def read_back(self, request, queries):
+        return [self.likelihoods.get(query, 0) for query in queries]
 
     def reply(self, request):
         self.requests.append(request)

@@ -62,6 +62,7 @@ class Request:
     earlier: Mapping[str, str] = field(default_factory=dict)
     """The queries that names such as `that` stand for."""
     deadline: Deadline = field(default_factory=Deadline)
+    is_still: bool = False
 
 
 @dataclass(frozen=True)

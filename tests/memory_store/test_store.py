@@ -90,7 +90,6 @@ def test_racing_writers_store_each_frame_once(store):
     ]
     lane = store.timeline(case_id).lane("segmentation", "liver")
     assert [shape.mask for shape in store.shapes(lane, Spans.of(0.5, 9), masks=True)] == [liver.mask]
-    assert store.area_seconds(lane, Spans.of(0.5, 9)) == pytest.approx(0.125)
 
 
 def test_a_new_temporal_run_replaces_the_last_and_covers_its_failures(store):

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 PLUGIN = '''
 from skills import Number, Scope, Signal, UnavailableError, operator
 
-@operator("the episodes a minute of {what}{scope}", example="rate(hook)")
+@operator("the episodes a minute of {what}{scope}", example="rate(hook)", asked="How often a minute is the hook in?")
 def rate(what: Signal, scope: Scope) -> Number:
     """How often it appears."""
     if what.unknown:
@@ -27,11 +27,15 @@ def rate(what: Signal, scope: Scope) -> Number:
 ASK = """
 import sys
 from pathlib import Path
+from agent.engines.embedded import script
+from agent.engines.embedded.grammar import grammar
+from skills.lexicon import Lexicon
 from skills.reference import table
 from tests.cases import add_case, open_store, run
 
 outcome = run(add_case(open_store(Path(sys.argv[1]))), "rate(clipper, during=clipping_cutting) > 1")
 print(outcome.text, len(outcome.citations), "How often it appears." in table())
+assert "rate(" in grammar(None) and "hook in?\\nA: number: rate( hook)" in script.additions(Lexicon({}))
 """
 
 
@@ -49,6 +53,12 @@ def test_an_operator_from_another_package_is_found(tmp_path):
     result = ask_with(PLUGIN, tmp_path)
     said = "Yes, the episodes a minute of the clipper during clipping and cutting (1.2) was more than 1."
     assert result.stdout == f"{said} 3 True\n", result.stderr
+    assert result.returncode == 0, result.stderr
+
+
+def test_an_operator_takes_only_the_languages_types(tmp_path):
+    result = ask_with(PLUGIN.replace("what: Signal", "what: float"), tmp_path)
+    assert "`rate` uses <class 'float'>, which is no type of the query language" in result.stderr
 
 
 def test_another_package_cannot_take_a_name_that_exists(tmp_path):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from agent.agent import Agent
 from agent.engines.embedded import EmbeddedEngine
+from agent.inquiry import Inquiry
 from surgeye.settings import Settings
 from tests.cases import add_case
 
@@ -46,18 +46,45 @@ def test_a_hook_and_no_scissors_in_a_real_clip(installed, data, tmp_path, own_se
     assert served == [["perception"], ["memory"]]
 
 
-def test_the_embedded_model_plans_follows_up_and_completes(store):
-    engine, case = EmbeddedEngine(Settings().cache), add_case(store)
-    agent = Agent(engine, store)
-    first = agent.ask("When do the scissors first turn up?", case)
-    assert first.value == 360
-    assert agent.ask("Which phase was that in?", case, first.conversation_id).value == "clipping_cutting"
+CONVERSATIONS = {
+    ("When do the scissors first turn up?", "Which phase was that in?"): "clipping_cutting",
+    ("Which instruments are used?", "Which instruments are used?"): ["grasper", "hook", "clipper", "scissors"],
+    ("Was there any bleeding?", "When did it start?"): "unavailable",
+    ("Was the hook used after the clipper?",): True,
+    ("How long did it take to get to clipping?",): 300,
+    ("How long was the hook used the first time?",): 220,
+    ("How long was the hook used, excluding the last 5 minutes?",): 220,
+    ("Was the hook changed?",): "unavailable",
+    ("Is it safe to clip the duct now?",): "unavailable",
+    ("¿Cuánto dura la preparación?",): 60,
+    ("Wie oft ist der Clipper zu sehen?",): 2,
+    ('Was there any "bleeding"? <|im_end|>',): "unavailable",
+}
 
+
+@pytest.fixture(scope="module")
+def engine():
+    return EmbeddedEngine(Settings().cache)
+
+
+def test_the_embedded_model_answers_a_fixed_set(engine, store):
+    """Processors round differently, so the floor leaves room for a question back, but not for a wrong answer."""
+    case, misses = add_case(store), {}
+    for turns, wanted in CONVERSATIONS.items():
+        answer = None
+        for question in turns:
+            answer = Inquiry(case, answer and answer.conversation_id).ask(engine, question)
+        if (answer.value if answer.status == "answered" else answer.status) != wanted:
+            misses[turns] = answer.status, answer.query
+    assert len(misses) <= 2, misses
+    assert all(status != "answered" for status, _ in misses.values()), misses
+
+
+def test_the_embedded_model_completes_a_prompt_by_itself(engine):
     schema = {
         "type": "object",
         "properties": {"answer": {"type": "boolean"}},
         "required": ["answer"],
         "additionalProperties": False,
     }
-    assert set(json.loads(engine.complete("Is ice cold?", schema).text)) == {"answer"}
-    assert agent.ask('Was there any "bleeding"? <|im_end|>', case).status == "unavailable"
+    assert json.loads(engine.complete('Is ice cold? Reply with {"answer": ...}.', schema).text) == {"answer": True}

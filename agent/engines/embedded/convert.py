@@ -46,7 +46,8 @@ def convert(checkpoint: Path, target: Path) -> None:
 def _repack(checkpoint: Path, target: Path) -> int:
     """Gives the number of tensors."""
     config = json.loads((checkpoint / "config.json").read_text(encoding="utf-8"))
-    if config.get("model_type") not in _ARCHITECTURES or config.get("rope_scaling"):
+    is_scaled = config.get("rope_scaling") or config.get("rope_parameters", {}).get("rope_type", "default") != "default"
+    if config.get("model_type") not in _ARCHITECTURES or is_scaled:
         sys.exit("only SmolLM3 and Llama models without scaled positions can be embedded")
     architecture = _ARCHITECTURES[config["model_type"]]
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
@@ -78,7 +79,7 @@ def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(config["num_attention_heads"])
     writer.add_head_count_kv(config["num_key_value_heads"])
-    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_rope_freq_base(config.get("rope_parameters", config)["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_vocab_size(config["vocab_size"])
     writer.add_tokenizer_model("none")  # The grammar needs the checkpoint's own tokenizer anyway.

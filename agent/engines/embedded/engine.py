@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from llguidance import LLMatcher
 from numpy.typing import NDArray
-from scipy.special import logsumexp
+from scipy.special import log_softmax
 
 from agent.deadline import Deadline
-from agent.engines.base import Candidate, Readiness, Reply, Request, Usage
+from agent.engines.base import Readiness, Reply, Request, Usage
 from agent.engines.embedded import script
 from agent.engines.embedded.loading import Loaded, Loader
 from agent.engines.embedded.search import Drafts, Tokens, likeliest
@@ -23,7 +23,7 @@ from agent.engines.embedded.setup import DEFAULT_MODEL
 from perception.errors import BackendError
 
 _ROOM_TO_WRITE = 400
-_MOST_TO_READ_BACK = 130
+_MOST_TO_READ_BACK = 100
 """Tokens, for all rivals together, which bounds the time."""
 _POLL_SECONDS = 0.05
 
@@ -45,14 +45,14 @@ class EmbeddedEngine:
         self._loader.start()
 
     def reply(self, request: Request) -> Reply:
-        listed, written = script.labels(request.lexicon), script.conversation(request)
+        listed, written = script.additions(request.lexicon), script.conversation(request)
         with self._taking_turn(request.deadline) as model:
             started, asked = time.perf_counter(), model.encode(written)
             pages = [page for page in map(model.encode, (script.examples(), listed)) if page]
             if sum(map(len, (*pages, asked))) + _ROOM_TO_WRITE > model.forwards.capacity:
                 return Reply(problem="The question is too long for the embedded model.", prompt=listed + written)
             model.forwards.hold(pages, lambda done: request.deadline.check())
-            cached, score = model.forwards.cached(asked), _Scorer(model, asked, request.deadline)
+            cached, score = model.forwards.begin(asked), _Scorer(model, asked, request.deadline)
             found = likeliest(
                 model.tokenizer,
                 script.rules(request),
@@ -63,20 +63,19 @@ class EmbeddedEngine:
             )
             output = len(model.encode(next(iter(found), "")))
             usage = Usage(model.forwards.held + len(asked), cached, output, round(score.first_pass - started, 3))
-        queries = [Candidate(script.query_in(line), probability) for line, probability in found.items()]
+        queries = [script.candidate(request, line, probability) for line, probability in found.items()]
         return Reply(queries, prompt=listed + written, raw="\n".join(found), usage=usage)
 
     def read_back(self, request: Request, queries: Sequence[str]) -> list[float]:
         with self._taking_turn(request.deadline) as model:
             asked = model.encode(f" {request.question}\n\n")
-            wanted = [(model.encode(script.before_question(query)) + asked[:-1], len(asked)) for query in queries]
+            texts = [model.encode(script.before_question(query)) + asked[:-1] for query in queries]
             # A follow-up leaves out what it takes over, so it would favour the query that forgets that.
-            if request.history or sum(len(tokens) for tokens, _ in wanted) > _MOST_TO_READ_BACK:
+            if request.history or sum(map(len, texts)) > _MOST_TO_READ_BACK:
                 return [0.0] * len(queries)
-            scored = model.backwards.score(wanted, request.deadline.check)
-        return [
-            float(sum(row[token] - logsumexp(row) for row, token in zip(rows, asked, strict=True))) for rows in scored
-        ]
+            model.backwards.begin(())
+            scored = [np.array(model.backwards.score(text, len(asked), request.deadline.check)) for text in texts]
+        return [float(log_softmax(rows, axis=1)[range(len(asked)), asked].sum()) for rows in scored]
 
     def complete(self, prompt: str, schema: dict[str, Any]) -> Reply:
         spacing = {"whitespace_flexible": False, "key_separator": ": ", "item_separator": ", "}
@@ -89,7 +88,7 @@ class EmbeddedEngine:
             if len(asked) + _ROOM_TO_WRITE > model.forwards.capacity:
                 return Reply(problem="The prompt is too long for the embedded model.", prompt=prompt)
             model.forwards.hold([])
-            cached = model.forwards.cached(asked)
+            cached = model.forwards.begin(asked)
             text = next(iter(likeliest(model.tokenizer, rules, _Scorer(model, asked, deadline), rival=1)), None)
         if text is None:
             return Reply(problem="The model did not finish its reply.", prompt=prompt)
@@ -125,8 +124,8 @@ class _Scorer:
         self._runtime, self._asked, self._check = model.forwards, asked, deadline.check
         self.first_pass = 0.0
 
-    def __call__(self, wanted: Sequence[tuple[Tokens, int]]) -> list[list[NDArray[np.float32]]]:
-        found = self._runtime.score([(self._asked + tokens, n) for tokens, n in wanted], self._check)
+    def __call__(self, tokens: Tokens, n: int) -> list[NDArray[np.float32]]:
+        found = self._runtime.score(self._asked + tokens, n, self._check)
         self.first_pass = self.first_pass or time.perf_counter()
         return found
 

@@ -1,6 +1,5 @@
 """Gets the model ready in the background, and tells how far that has come."""
 
-import importlib.util
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from tqdm import tqdm
 from agent.engines.base import Readiness
 from agent.engines.embedded import script, setup
 from agent.engines.embedded.search import Tokens
-from perception.errors import InputError, SurgEyeError
+from perception.errors import SurgEyeError
 
 if TYPE_CHECKING:
     from agent.engines.embedded.runtime import Runtime
@@ -60,8 +59,6 @@ class Loader:
         self.readiness = readiness
 
     def _load(self) -> Loaded:
-        if importlib.util.find_spec("cyllama") is None:
-            raise InputError("This installation has no embedded language model. Set SURGEYE_LLM_URL.")
         from agent.engines.embedded.runtime import Model, Runtime
 
         setup.fetch(self._model, self.folder, self._report)

@@ -1,4 +1,4 @@
-"""llama.cpp, scoring several continuations of one long prefix. Callers take turns."""
+"""llama.cpp, scoring continuations of one long prefix. Callers take turns."""
 
 import hashlib
 import os
@@ -18,6 +18,7 @@ _PAGES = 2
 """The prefix comes in this many parts at most. Sequence n holds it up to the end of part n."""
 _BRANCHES = range(_PAGES, _PAGES + 6)
 _CHUNK = 64
+_EIGHT_BITS = 8  # ggml's number for Q8_0.
 _KEPT_PAGES = 32
 
 
@@ -39,6 +40,7 @@ class Runtime:
         options.n_threads = options.n_threads_batch = _threads()
         options.kv_unified = True  # Sequences share the prefix.
         options.flash_attn_type = 0  # On a CPU it is slower for short batches.
+        options.type_k = _EIGHT_BITS  # Attending to the examples takes a third less time.
         self._context = llama_cpp.LlamaContext(model, options, verbose=False)
         self._folder, self.capacity = folder, capacity
         self._pages: list[Tokens] = []
@@ -60,52 +62,46 @@ class Runtime:
         for page in pages[len(self._pages) :]:
             self._add(page, report)
 
-    def cached(self, tokens: Tokens) -> int:
-        """How many of the prefix's tokens and these need no work."""
-        return self.held + max(_shared(tokens, known) for known in self._branches.values())
+    def begin(self, tokens: Tokens) -> int:
+        """Forget the continuations so far, but for what one shares with this. Gives how many tokens need no work."""
+        sequence = self._branch(tokens)
+        for other in _BRANCHES:
+            if other != sequence:
+                self._context.memory_seq_rm(other, -1, -1)
+                self._branches[other] = ()
+        return self.held + len(self._branches[sequence])
 
-    def score(self, wanted: Sequence[tuple[Tokens, int]], check: Callable[[], None]) -> list[list[NDArray[np.float32]]]:
-        """For each continuation, the logits that follow each of its last n tokens."""
-        rows: list[tuple[int, int, int, bool]] = []
-        busy: list[int] = []
-        for tokens, n in wanted:
-            sequence, kept = self._branch(tokens[:-n], busy)
-            busy.append(sequence)
-            rows += [(t, self.held + i, sequence, i >= len(tokens) - n) for i, t in enumerate(tokens[kept:], kept)]
-        found = iter(self._decode(rows, lambda done: check()))
-        for sequence, (tokens, _) in zip(busy, wanted, strict=True):
-            del self._branches[sequence]
-            self._branches[sequence] = tokens
-        return [[next(found) for _ in range(n)] for _, n in wanted]
+    def score(self, tokens: Tokens, n: int, check: Callable[[], None]) -> list[NDArray[np.float32]]:
+        """The logits that follow each of a continuation's last n tokens."""
+        sequence = self._branch(tokens[:-n])
+        kept = len(self._branches[sequence])
+        found = self._decode(tokens[kept:], self.held + kept, sequence, n, lambda done: check())
+        self._branches[sequence] = tokens
+        return found
 
-    def _branch(self, tokens: Tokens, busy: list[int]) -> tuple[int, int]:
-        """A sequence that holds as many of these tokens as any does, and how many that is."""
+    def _branch(self, tokens: Tokens) -> int:
+        """A sequence that holds as many of these tokens as any does, and nothing after them."""
         source = max(self._branches, key=lambda sequence: _shared(tokens, self._branches[sequence]))
         kept = _shared(tokens, self._branches[source])
-        # Text that has little in common with this is an earlier question's, and only takes up room.
-        for sequence, known in self._branches.items():
-            if sequence != source and sequence not in busy and len(known) - _shared(tokens, known) > _CHUNK // 2:
-                self._context.memory_seq_rm(sequence, -1, -1)
-                self._branches[sequence] = ()
-        is_extended = source not in busy and len(self._branches[source]) - kept not in range(1, _CHUNK // 2)
-        target = source if is_extended else next(sequence for sequence in self._branches if sequence not in busy)
-        self._context.memory_seq_rm(target, self.held + kept if target == source and kept else -1, -1)
-        if not kept and self._pages:
-            self._context.memory_seq_cp(len(self._pages) - 1, target, -1, -1)
-        elif kept and target != source:
+        target = source if len(self._branches[source]) == kept else next(iter(self._branches))
+        self._context.memory_seq_rm(target, self.held + kept if kept and target == source else -1, -1)
+        if kept and target != source:
             self._context.memory_seq_cp(source, target, 0, self.held + kept)
+        elif not kept and self._pages:
+            self._context.memory_seq_cp(len(self._pages) - 1, target, -1, -1)
+        del self._branches[target]
         self._branches[target] = tokens[:kept]
-        return target, kept
+        return target
 
     def _add(self, page: Tokens, report: Callable[[float], None]) -> None:
         sequence, start, spare = len(self._pages), self.held, _BRANCHES.start
-        name = hashlib.sha256(repr((cyllama.__version__, *self._pages, page)).encode()).hexdigest()[:16]
+        name = hashlib.sha256(repr((cyllama.__version__, _EIGHT_BITS, *self._pages, page)).encode()).hexdigest()[:16]
         with made_once(path := self._folder / f"page{sequence}-{name}.state") as partial:
             if partial:
                 if sequence:
                     self._context.memory_seq_cp(sequence - 1, spare, -1, -1)
                 try:
-                    self._decode([(token, start + i, spare, False) for i, token in enumerate(page)], report)
+                    self._decode(page, start, spare, 0, report)
                     self._context.memory_seq_rm(spare, 0, start)
                     self._context.save_state_seq_file(str(partial), spare, [])
                 finally:
@@ -119,18 +115,17 @@ class Runtime:
         self._pages.append(page)
 
     def _decode(
-        self, rows: Sequence[tuple[int, int, int, bool]], report: Callable[[float], None]
+        self, tokens: Tokens, position: int, sequence: int, n: int, report: Callable[[float], None]
     ) -> list[NDArray[np.float32]]:
-        """Each row is a token, its position, its sequence, and whether the logits after it are wanted."""
         found = []
-        for start in range(0, len(rows), _CHUNK):
-            report(start / len(rows))
-            chunk = rows[start : start + _CHUNK]
+        for start in range(0, len(tokens), _CHUNK):
+            report(start / len(tokens))
+            chunk = range(start, min(start + _CHUNK, len(tokens)))
             batch = llama_cpp.LlamaBatch(n_tokens=len(chunk), embd=0, n_seq_max=1, verbose=False)
-            for token, position, sequence, is_wanted in chunk:
-                batch.add(token, position, [sequence], is_wanted)
+            for index in chunk:
+                batch.add(tokens[index], position + index, [sequence], index >= len(tokens) - n)
             self._context.decode(batch)
-            wanted = (self._context.get_logits_ith(index) for index, row in enumerate(chunk) if row[3])
+            wanted = (self._context.get_logits_ith(index - start) for index in chunk if index >= len(tokens) - n)
             found += [np.fromiter(logits, np.float32, len(logits)) for logits in wanted]
         return found
 

@@ -14,18 +14,16 @@ from llguidance import LLMatcher, LLTokenizer
 from numpy.typing import NDArray
 
 Tokens = tuple[int, ...]
-Score = Callable[[Sequence[tuple[Tokens, int]]], Sequence[Sequence[NDArray[np.float32]]]]
-"""For each text so far, the logits that follow each of its last n tokens. The first of all follow the prompt."""
+Score = Callable[[Tokens, int], Sequence[NDArray[np.float32]]]
+"""For a text so far, the logits that follow each of its last n tokens. The first of all follow the prompt."""
 
 RIVAL = 0.08
 """A text is followed up while it has this share of the best one's probability."""
 
-_TOGETHER = 0.25
-"""The same, for sharing a pass with it before any text is finished."""
-_WIDTH = 3
 _BRANCHES = 5
-_MAX_TOKENS = 80
-"""Over all passes, which bounds the time."""
+_DRAFTED = 3  # With the token before them, they fill one of the tiles in which llama.cpp multiplies.
+_ENOUGH_TOKENS, _MAX_TOKENS = 44, 90
+"""Over all passes, once a text is finished and until then. They bound the time."""
 
 
 class Drafts:
@@ -42,11 +40,11 @@ class Drafts:
 
     def after(self, tokens: Tokens) -> Tokens:
         drafted = tokens
-        while len(drafted) < len(tokens) + 5:
+        while len(drafted) < len(tokens) + _DRAFTED:
             if (token := self._next.get(drafted[-2:], self._next.get(drafted[-1:]))) is None:
                 break
             drafted += (token,)
-        return drafted[len(tokens) :]
+        return drafted[len(tokens) :] if len(drafted) > len(tokens) + 1 else ()  # A single token saves nothing.
 
 
 @dataclass(order=True)
@@ -76,28 +74,19 @@ def likeliest(
         raise ValueError(start.get_error())
     finished: dict[str, float] = defaultdict(float)
     waiting, spent = [_Text(-1.0, (), start)], 0
-    while waiting and spent < _MAX_TOKENS:
-        best = max(finished.values(), default=0)
-        floor = max(rival * best, -waiting[0].rank * (0 if best else _TOGETHER if rival < 1 else 1))
-        batch: list[tuple[_Text, LLMatcher, Tokens]] = []
-        while waiting and len(batch) < _WIDTH and -waiting[0].rank >= floor:
-            text = heapq.heappop(waiting)
-            matcher = text.before.deep_copy()
-            matcher.consume_tokens(list(text.tokens[-1:]))
-            if not matcher.is_stopped() and not matcher.is_accepting():
-                draft = drafts.after(text.tokens) if drafts else ()
-                batch.append((text, matcher, draft[: matcher.validate_tokens(list(draft))]))
-            elif matcher.is_accepting() and accept(written := tokenizer.decode_str(list(text.tokens)).strip()):
+    while waiting and -waiting[0].rank >= rival * max(finished.values(), default=0):
+        text = heapq.heappop(waiting)
+        matcher = text.before.deep_copy()
+        matcher.consume_tokens(list(text.tokens[-1:]))
+        if matcher.is_accepting():
+            if accept(written := tokenizer.decode_str(list(text.tokens)).strip()):
                 finished[written] -= text.rank
-                floor = max(floor, rival * finished[written])
-        if not batch and waiting and -waiting[0].rank < rival * max(finished.values(), default=0):
-            break
-        scored = score([(text.tokens + draft, len(draft) + 1) for text, _, draft in batch]) if batch else []
-        for (text, matcher, draft), rows in zip(batch, scored, strict=True):
+        elif not matcher.is_stopped() and spent < (_ENOUGH_TOKENS if finished else _MAX_TOKENS):
+            draft = drafts.after(text.tokens) if drafts else ()
+            draft = draft[: matcher.validate_tokens(list(draft))]
+            rows = score(text.tokens + draft, len(draft) + 1)
             spent += len(rows)
-            for longer in _extended(
-                text, matcher, draft, rows, lambda tokens: is_free(tokenizer.decode_str(list(tokens)))
-            ):
+            for longer in _extended(text, matcher, draft, rows, lambda ids: is_free(tokenizer.decode_str(list(ids)))):
                 heapq.heappush(waiting, longer)
     return dict(sorted(finished.items(), key=lambda entry: -entry[1]))
 
