@@ -11,7 +11,7 @@ from transformers import SmolLM3Config, SmolLM3ForCausalLM
 
 from agent.engines import prompt
 from agent.engines.base import Request, Turn
-from agent.engines.embedded import EmbeddedEngine, script, setup
+from agent.engines.embedded import EmbeddedEngine, lines, script, setup
 from agent.engines.embedded.grammar import grammar
 from agent.engines.embedded.runtime import Model, Runtime
 from agent.engines.embedded.search import Drafts, likeliest
@@ -30,9 +30,9 @@ def allows(rules, line):
 
 
 def test_the_grammar_allows_every_worked_example():
-    lines = re.findall(r"(?m)^A:(.*)", script.examples())
-    assert len(lines) == sum(map(len, prompt.examples()))
-    assert [line for line in lines if not (allows(grammar(Moment), line) or allows(grammar(Label), line))] == []
+    written = re.findall(r"(?m)^A:(.*)", script.examples())
+    assert len(written) == sum(map(len, prompt.examples()))
+    assert [line for line in written if not (allows(grammar(Moment), line) or allows(grammar(Label), line))] == []
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_the_grammar_refuses_what_has_no_type(line):
 
 
 def test_a_cases_own_tasks_and_unusual_names_can_be_written():
-    rules = script.rules(Request("?", Lexicon({"gesture": ["1st_knot", "größe"]})))
+    rules = lines.rules(Request("?", Lexicon({"gesture": ["1st_knot", "größe"]})))
     assert allows(rules, " list: which( gesture)")
     assert allows(rules, ' bool: seen( "1st_knot")')
 
@@ -67,7 +67,7 @@ def test_a_cases_own_tasks_and_unusual_names_can_be_written():
     ],
 )
 def test_queries_that_cannot_be_meant_are_no_readings(line, is_sound):
-    assert script.is_sound(Request("?", LEXICON), line) == is_sound
+    assert lines.is_sound(Request("?", LEXICON), line) == is_sound
 
 
 def test_labels_are_listed_only_if_the_examples_lack_one():

@@ -35,12 +35,19 @@ def convert(checkpoint: Path, target: Path) -> None:
     def log(level: int, text: str) -> None:
         """The quantiser tells of its progress only in its log, with a line for each tensor."""
         if text.startswith("["):
-            print(_REPACKING + (1 - _REPACKING) * next(finished) / tensors, flush=True)
+            _report(_REPACKING + (1 - _REPACKING) * next(finished) / tensors)
 
     llama_cpp.set_log_callback(log)
     options.nthread = int(os.environ.get("OMP_NUM_THREADS") or 0)
     llama_cpp.model_quantize(str(wide), str(target), options)
     wide.unlink()
+
+
+def _report(done: float) -> None:
+    try:
+        print(done, flush=True)
+    except OSError:  # SurgEye has stopped, and its next start will convert into the same folder.
+        os._exit(1)
 
 
 def _repack(checkpoint: Path, target: Path) -> int:
@@ -67,7 +74,7 @@ def _repack(checkpoint: Path, target: Path) -> int:
     for done, (file, key, _) in enumerate(tensors, 1):
         with safe_open(file, framework="numpy") as opened:  # Opened anew, so that the pages already read are let go.
             writer.write_tensor_data(_packed(key, opened.get_tensor(key), config))
-        print(_REPACKING * done / len(tensors), flush=True)
+        _report(_REPACKING * done / len(tensors))
     writer.close()
     return len(tensors)
 

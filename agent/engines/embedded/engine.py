@@ -16,7 +16,7 @@ from scipy.special import log_softmax
 
 from agent.deadline import Deadline
 from agent.engines.base import Readiness, Reply, Request, Usage
-from agent.engines.embedded import script
+from agent.engines.embedded import lines, script
 from agent.engines.embedded.loading import Loaded, Loader
 from agent.engines.embedded.search import Drafts, Tokens, likeliest
 from agent.engines.embedded.setup import DEFAULT_MODEL
@@ -55,15 +55,15 @@ class EmbeddedEngine:
             cached, score = model.forwards.begin(asked), _Scorer(model, asked, request.deadline)
             found = likeliest(
                 model.tokenizer,
-                script.rules(request),
+                lines.rules(request),
                 score,
                 drafts=_drafts(model, listed),
-                accept=lambda line: script.is_sound(request, line),
-                is_free=script.is_in_text,
+                accept=lambda line: lines.is_sound(request, line),
+                is_free=lines.is_in_text,
             )
             output = len(model.encode(next(iter(found), "")))
             usage = Usage(model.forwards.held + len(asked), cached, output, round(score.first_pass - started, 3))
-        queries = [script.candidate(request, line, probability) for line, probability in found.items()]
+        queries = [lines.candidate(request, line, probability) for line, probability in found.items()]
         return Reply(queries, prompt=listed + written, raw="\n".join(found), usage=usage)
 
     def read_back(self, request: Request, queries: Sequence[str]) -> list[float]:

@@ -4,27 +4,22 @@ One leads from a question to its query. The other leads back, and tells how like
 """
 
 import re
-from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 
 from agent.engines import prompt
-from agent.engines.base import Candidate, Request
-from agent.engines.embedded.grammar import grammar, heading
+from agent.engines.base import Request
+from agent.engines.embedded.grammar import heading
+from agent.engines.embedded.lines import type_of
 from perception.evidence import DETECTION, PHASE, SEGMENTATION, TRIPLET
-from skills.check import check
-from skills.constants import KINDS, spelling
-from skills.errors import AmbiguousError, QueryError
-from skills.evaluate import unknown_terms
+from skills.constants import spelling
 from skills.lexicon import STEP, Lexicon, lexicon_for
 from skills.phrasing import spoken
 from skills.registry import operators
-from skills.tree import Call, Constant, Node
-from skills.types import Label, Labels, Refusal
+from skills.types import Refusal
 
 _REMEMBERED_TURNS = 2
 _TURN_LENGTH = 300
-_OPEN_ENDED = 0.5
 
 _FORWARDS = (
     "Each question about a surgical video is translated into the type of its answer and one query, which keeps every "
@@ -101,44 +96,6 @@ def before_question(query: str) -> str:
     return f" {_spaced(query)}\nQuestion:"
 
 
-def rules(request: Request) -> str:
-    kinds = prompt.names(request.lexicon)
-    names = (spelling(request.lexicon, term) for terms in kinds.values() for term in terms)
-    unusual = tuple(name for name in names if not re.fullmatch(r"[a-z][a-z0-9_]*", name))
-    earlier = _type(request.earlier.get("that", ""), request.lexicon)
-    return grammar(earlier, tuple(name for name in kinds if name not in KINDS), unusual)
-
-
-def candidate(request: Request, line: str, probability: float) -> Candidate:
-    """Free text and any name are far easier to write than the one right label, so they count for less."""
-    text = _query_in(line)
-    with suppress(AmbiguousError):
-        query = check(text, request.lexicon, request.earlier)
-        if text.startswith("unavailable(") or any(map(unknown_terms, query.walk())):
-            probability *= _OPEN_ENDED
-    return Candidate(text, probability)
-
-
-def is_in_text(line: str) -> bool:
-    """Whether the model is wording what is unavailable, which any words do as well as any other."""
-    return bool(re.search(r'unavailable\( "[^"]*$', line))
-
-
-def is_sound(request: Request, line: str) -> bool:
-    """The grammar knows the types of arguments, but not precedence, nor that a keyword may be given only once."""
-    try:
-        query = check(_query_in(line), request.lexicon, request.earlier)
-    except AmbiguousError:
-        return True
-    except QueryError:
-        return False
-    return line.startswith(f"{heading(query.type)}:") and not any(_is_foregone(n, request) for n in query.walk())
-
-
-def _query_in(line: str) -> str:
-    return line.partition(": ")[2]
-
-
 def _labels(lexicon: Lexicon) -> str:
     if PHASE in lexicon.labels:  # Shown steps with nearly their phases' names, the model mixes the two up.
         lexicon = lexicon_for({task: names for task, names in lexicon.labels.items() if task != STEP})
@@ -152,31 +109,8 @@ def _labels(lexicon: Lexicon) -> str:
     return f"Labels of the next video:\n{_shortened(prompt.labels(lexicon))}\n\nQ:{again}\n"
 
 
-def _is_foregone(node: Node, request: Request) -> bool:
-    """Whether it comes out the same whatever the evidence, so that nobody would ask it."""
-    if not isinstance(node, Call) or not node.children:
-        return False
-    name, first = node.operator.name, node.children[0]
-    together = node.children if name == "&" else [first, *node.arguments.get("during", ())]
-    phases = {
-        str(n) for n in together if isinstance(n, Constant) and n.type is Label and n.value.terms[0].task == PHASE
-    }
-    return (
-        len(phases) > 1
-        or (name == "episodes" and isinstance(first, Constant) and first.type is Labels)
-        or (name == "missing" and len(node.children) == 1 and str(first).startswith("which("))
-        or (name == "percent" and request.is_still and "at" not in node.arguments)
-    )
-
-
 def _turn(question: str, query: str, lexicon: Lexicon, before: str = "") -> str:
-    return f" {question}\nA: {heading(_type(query, lexicon, before) or Refusal)}: {_spaced(query)}\n"
-
-
-def _type(query: str, lexicon: Lexicon, before: str = "") -> type | None:
-    with suppress(QueryError, AmbiguousError):
-        return check(query, lexicon, {"that": before}).type
-    return None
+    return f" {question}\nA: {heading(type_of(query, lexicon, before) or Refusal)}: {_spaced(query)}\n"
 
 
 def _spaced(query: str) -> str:
