@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from bench.files import read_lines
-from bench.question import Question
+from bench.jsonl import read_lines
+from bench.questions.question import Question
 from bench.suites import SUITES
 from perception.datasets.splits import operation_key
 from perception.errors import InputError

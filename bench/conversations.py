@@ -10,8 +10,8 @@ from typing import Protocol
 from pydantic import BaseModel, Field
 
 from agent.answer import Answer
-from bench.files import read_lines
 from bench.grading import AnswerType, is_right
+from bench.jsonl import read_lines
 from perception.errors import InputError
 from skills.outcome import Value
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from pydantic import JsonValue
 
-from bench.question import Question
-from bench.system import Response, Result
+from bench.questions.question import Question
+from bench.systems.base import Response, Result
 from perception.vocabulary import canonical
 
 

@@ -10,11 +10,11 @@ from typing import get_args
 from filelock import FileLock, Timeout
 
 from bench.agenda import Agenda
-from bench.question import Question, Set
+from bench.questions.question import Question, Set
 from bench.runs import RunFolder, RunSettings
 from bench.scores import Scores, score
 from bench.suites import Suite, suite_named
-from bench.system import Response, Result, System
+from bench.systems.base import Response, Result, System
 from perception.errors import InputError, SurgEyeError
 
 

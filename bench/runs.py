@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from bench.system import Result
+from bench.systems.base import Result
 from perception.errors import InputError
 
 

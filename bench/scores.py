@@ -6,9 +6,9 @@ from math import sqrt
 
 from pydantic import BaseModel, JsonValue
 
-from bench.question import DIMENSIONS
+from bench.questions.question import DIMENSIONS
 from bench.suites import Suite
-from bench.system import Result
+from bench.systems.base import Result
 
 _FAILURES_LISTED = 20
 _Z = 1.96

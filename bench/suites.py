@@ -6,8 +6,8 @@ from typing import Protocol
 
 from pydantic import JsonValue
 
-from bench.question import SUITE, Question
-from bench.system import Response, Result
+from bench.questions.question import SUITE, Question
+from bench.systems.base import Response, Result
 
 SUITES = {SUITE: "bench.rules", "surgvlm": "bench.vlm.arena.suite"}
 """By a question's `suite`, the module (or `module:object`) that is its `Suite`. Each is imported when needed."""

@@ -8,7 +8,7 @@ from memory_store.shared import SharedStore
 from perception.spans import Spans
 from skills.provider import Served
 from surgeye.analysis import Analysis, Gaps, ModelError, Progress
-from surgeye.jobs import Jobs
+from surgeye.jobs.queue import Jobs
 
 POLL_SECONDS = 0.2
 _LONGEST_PAUSE = 2.0

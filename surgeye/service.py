@@ -25,7 +25,7 @@ from skills.query import run_query
 from skills.view import CaseView
 from surgeye import intake
 from surgeye.analysis import Analysis, Progress
-from surgeye.jobs import Jobs
+from surgeye.jobs.queue import Jobs
 from surgeye.models import has_torch, lazy, make_engine, make_perceiver
 from surgeye.provider import POLL_SECONDS, CaseEvidence
 from surgeye.settings import Settings

@@ -16,12 +16,12 @@ from perception.errors import InputError
 from perception.stage import Perceiver
 from surgeye.api.access import is_loopback
 from surgeye.api.base import base_app
+from surgeye.jobs.worker import Worker
 from surgeye.logs import configure_logs
 from surgeye.models import has_torch
 from surgeye.service import Service
 from surgeye.settings import Settings
 from surgeye.warm_up import BackgroundWarmUp, check_pack, warm_up
-from surgeye.worker import Worker
 
 _console = Console(stderr=True, highlight=False)
 

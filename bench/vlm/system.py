@@ -7,8 +7,8 @@ from pathlib import Path
 from PIL.Image import Image
 from pydantic import JsonValue
 
-from bench.question import Posed
-from bench.system import Response
+from bench.questions.question import Posed
+from bench.systems.base import Response
 from bench.vlm import reading
 from bench.vlm.arena import tasks
 from bench.vlm.data import prompts

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from perception.datasets.dataset import Dataset, flags_of
-from perception.datasets.files import find, find_footage
+from perception.datasets.label_files import find, find_footage
 from perception.datasets.row import Row
 from perception.datasets.sample import Flags, Sample
 from perception.datasets.table import Table

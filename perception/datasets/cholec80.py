@@ -7,7 +7,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from perception.datasets.dataset import Dataset, flags_of
-from perception.datasets.files import (
+from perception.datasets.geometry import BACKGROUND, Palette, fractional_box
+from perception.datasets.label_files import (
     entry,
     existing,
     find,
@@ -17,7 +18,6 @@ from perception.datasets.files import (
     malformed,
     read_text,
 )
-from perception.datasets.geometry import BACKGROUND, Palette, fractional_box
 from perception.datasets.row import Row
 from perception.datasets.sample import Flags, LabelledBox, Sample
 from perception.datasets.table import Table

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from perception.datasets.cholec80 import PHASES, CutFromCholec80
 from perception.datasets.dataset import flags_of
-from perception.datasets.files import entry, find, find_images, last_number, malformed, read_json, read_text
 from perception.datasets.geometry import fractional_box
+from perception.datasets.label_files import entry, find, find_images, last_number, malformed, read_json, read_text
 from perception.datasets.sample import Flags, LabelledBox, Sample
 from perception.datasets.table import Table
 from perception.evidence import DETECTION, EVENT, PHASE, TRIPLET

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from pycocotools import mask as coco_mask
 
 from perception import masks
-from perception.datasets.files import entry, read_json
 from perception.datasets.geometry import BACKGROUND, fractional_box
+from perception.datasets.label_files import entry, read_json
 from perception.datasets.names import label_name
 from perception.datasets.sample import IGNORE, LabelledBox, Mask
 

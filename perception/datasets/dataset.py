@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
-from perception.datasets.files import find
+from perception.datasets.as_evidence import evidence_from_samples, flags_by_second
+from perception.datasets.label_files import find
 from perception.datasets.names import match_names
 from perception.datasets.sample import Flags, Sample
-from perception.datasets.timeline import evidence_from_samples, flags_by_second
 from perception.errors import InputError, TooLargeError
 from perception.evidence import Evidence
 

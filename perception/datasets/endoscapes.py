@@ -8,8 +8,8 @@ from pathlib import Path
 
 from perception.datasets.coco import CocoFile
 from perception.datasets.dataset import Dataset
-from perception.datasets.files import entry, existing, find, find_images, last_number, natural_order
 from perception.datasets.geometry import BACKGROUND, Palette
+from perception.datasets.label_files import entry, existing, find, find_images, last_number, natural_order
 from perception.datasets.sample import IGNORE, Flags, Sample
 from perception.datasets.table import Table
 

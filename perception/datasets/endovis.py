@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perception.datasets.dataset import Dataset
-from perception.datasets.files import entry, find, find_images, natural_order, read_json
 from perception.datasets.geometry import BACKGROUND, Palette, mask_values
+from perception.datasets.label_files import entry, find, find_images, natural_order, read_json
 from perception.datasets.names import label_name
 from perception.datasets.sample import Mask, Sample
 from perception.errors import InputError

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perception.datasets.dataset import Dataset
-from perception.datasets.files import find
 from perception.datasets.formats import reader_named, recognise
+from perception.datasets.label_files import find
 from perception.datasets.names import match_names
 from perception.datasets.sample import LabelSequence, Sample
 from perception.datasets.splits import ENDOSCAPES, operation_key, parse_split, read_splits, split_by_seed

@@ -9,8 +9,8 @@ from perception.datasets.cholect import CholecT45, CholecT50
 from perception.datasets.dataset import Dataset
 from perception.datasets.endoscapes import Endoscapes
 from perception.datasets.endovis import EndoVis2017, EndoVis2018
-from perception.datasets.files import find
 from perception.datasets.gynsurg import GynSurg
+from perception.datasets.label_files import find
 from perception.datasets.multibypass140 import MultiBypass140
 from perception.datasets.pitvis import PitVis
 from perception.datasets.plain import Coco, Frames, Intervals, Masks, Plain

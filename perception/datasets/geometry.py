@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from perception.datasets.files import open_image
+from perception.datasets.label_files import open_image
 from perception.datasets.sample import IGNORE, Mask
 from perception.datasets.table import Table
 from perception.errors import InputError

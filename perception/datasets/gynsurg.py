@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from perception.datasets.dataset import Dataset, flags_of
-from perception.datasets.files import find, natural_order
+from perception.datasets.label_files import find, natural_order
 from perception.datasets.sample import Sample
 from perception.datasets.table import Table
 from perception.errors import InputError

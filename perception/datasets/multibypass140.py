@@ -4,12 +4,12 @@ import re
 from functools import cached_property
 from pathlib import Path
 
+from perception.datasets.as_evidence import Timeline, checked_span
 from perception.datasets.dataset import IntervalDataset, flags_of
-from perception.datasets.files import entry, find, find_footage, read_json
+from perception.datasets.label_files import entry, find, find_footage, read_json
 from perception.datasets.names import label_name
 from perception.datasets.sample import STEP
 from perception.datasets.table import Table
-from perception.datasets.timeline import Timeline, checked_span
 from perception.evidence import EVENT, PHASE, Evidence, Finding
 from perception.spans import Spans
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from perception.datasets.as_evidence import Timeline
 from perception.datasets.dataset import IntervalDataset, flags_of
-from perception.datasets.files import find, find_footage, last_number
+from perception.datasets.label_files import find, find_footage, last_number
 from perception.datasets.row import Row
 from perception.datasets.sample import STEP, Flags
 from perception.datasets.table import Table
-from perception.datasets.timeline import Timeline
 from perception.evidence import DETECTION, EVENT, Evidence
 
 # By id from 1. The published maps repeat ids and spell names in several ways, so they are not read.

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from perception.datasets.coco import CocoFile, CocoImage
 from perception.datasets.dataset import Dataset, flags_of
-from perception.datasets.files import entry, existing, find, last_number
+from perception.datasets.label_files import entry, existing, find, last_number
 from perception.datasets.sample import STEP, Sample
 from perception.evidence import DETECTION, PHASE
 

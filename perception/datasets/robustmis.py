@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perception.datasets.dataset import Dataset
-from perception.datasets.files import find, find_images, last_number, open_image
 from perception.datasets.geometry import BACKGROUND, mask_values
+from perception.datasets.label_files import find, find_images, last_number, open_image
 from perception.datasets.sample import Mask, Sample
 
 FPS = 25

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
-from perception.datasets.files import entry, malformed
+from perception.datasets.label_files import entry, malformed
 from perception.datasets.names import label_name
 from perception.errors import InputError
 

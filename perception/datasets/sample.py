@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from perception.datasets.files import open_image
+from perception.datasets.label_files import open_image
 from perception.errors import InputError
 from perception.evidence import Box
 from perception.stage import Image

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from perception.datasets.as_evidence import Timeline
 from perception.datasets.dataset import Dataset, flags_of
-from perception.datasets.files import existing, find, find_images, last_number
 from perception.datasets.geometry import BACKGROUND, Palette
+from perception.datasets.label_files import existing, find, find_images, last_number
 from perception.datasets.sample import Flags, Sample
 from perception.datasets.table import Table
-from perception.datasets.timeline import Timeline
 from perception.evidence import Evidence
 
 FPS, GESTURE_FRAMES = 60, 6

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from perception.datasets.files import malformed, read_text
+from perception.datasets.label_files import malformed, read_text
 from perception.datasets.row import GROUPED, NUMBER, Row
 from perception.errors import InputError
 

@@ -10,7 +10,7 @@ from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
 from perception.errors import InputError
-from perception.media.files import Opener
+from perception.media.extents import Opener
 
 SEEKABLE = {"mov", "matroska"}
 """Their indexes can be trusted. Other formats are read from the top, which is quick as nothing is decoded."""

@@ -14,7 +14,7 @@ from pydicom.errors import InvalidDicomError
 from pydicom.pixels import apply_color_lut, pixel_array
 
 from perception.errors import InputError
-from perception.media.files import Extent, Opener, view
+from perception.media.extents import Extent, Opener, view
 from perception.media.part import Part, Shot, check_size
 from perception.media.stills import to_rgb
 from perception.media.video import Video

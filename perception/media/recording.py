@@ -11,7 +11,7 @@ from pathlib import Path
 
 from perception.errors import InputError, TooLargeError
 from perception.media.dicom import open_dicom
-from perception.media.files import Opener, view
+from perception.media.extents import Opener, view
 from perception.media.hardware import hardware_decoder
 from perception.media.part import MAX_SECONDS, Part, Shot
 from perception.media.sampling import sample

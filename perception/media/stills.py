@@ -9,7 +9,7 @@ from PIL import Image as Pillow
 from PIL import ImageOps
 
 from perception.errors import InputError, TooLargeError
-from perception.media.files import Opener
+from perception.media.extents import Opener
 from perception.media.part import MAX_SIDE, Part, Shot, check_size, working_size
 from perception.media.video import Video
 from perception.stage import Image

@@ -11,7 +11,7 @@ from perception.errors import InputError
 from perception.media.container import BROADCAST, SEEKABLE, UNTIMED, Container, open_container
 from perception.media.decoding import decode
 from perception.media.display import Geometry, Renderer
-from perception.media.files import Opener
+from perception.media.extents import Opener
 from perception.media.part import MAX_SECONDS, Shot, check_size
 
 MISSING_SHARE = 0.1

@@ -1,20 +1,37 @@
 """The application that `surgeye serve` runs."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
 from fastapi import FastAPI
 
-from surgeye.api import cases, chat, comparison, model, perception, query, traces
 from surgeye.api.base import base_app
 from surgeye.api.departures import Departures
-from surgeye.api.review import Review
+from surgeye.api.mcp.endpoint import McpEndpoint
+from surgeye.api.openai import completions
+from surgeye.api.rest import cases, chat, comparison, model, perception, query, stream, traces
+from surgeye.api.review import cohort, corrections, evidence, exports, footage, pages
+from surgeye.exports.playable import Copies
 from surgeye.service import Service
+
+_REST = (cases, chat, query, stream, model, comparison, traces, perception)
+_REVIEW = (evidence, footage, corrections, exports, cohort, pages)
 
 
 def create_app(service: Service) -> FastAPI:
     """Analysis is a `Worker`'s business, in this process or another."""
-    review = Review(service)
-    app = base_app(service, "SurgEye", review.lifespan)
-    for routes in (cases, chat, query, model, comparison, traces, perception):
+    mcp = McpEndpoint(service)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with closing(Copies(service)) as app.state.copies:
+            async with mcp.run():
+                yield
+
+    app = base_app(service, "SurgEye", lifespan)
+    for routes in (*_REST, *_REVIEW, completions):
         app.include_router(routes.router)
-    review.install(app)
+    app.mount("/static", pages.Assets(directory=pages.WEB))
+    app.router.add_route("/mcp", mcp, ["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.add_middleware(Departures)
     return app

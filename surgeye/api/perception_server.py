@@ -7,10 +7,10 @@ from fastapi import APIRouter, FastAPI, Query, Request
 from perception.manifest import Manifest
 from perception.remote import Perceived, unpack_images
 from perception.stage import Perceiver
-from surgeye.api import perception
 from surgeye.api.base import base_app
 from surgeye.api.common import Slots, Wired
 from surgeye.api.forms import UNLIMITED, body
+from surgeye.api.rest import perception
 from surgeye.batching import BatchingPerceiver
 from surgeye.service import Service
 from surgeye.settings import Settings

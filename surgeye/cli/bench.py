@@ -33,10 +33,10 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Make SurgEye-Bench's questions from the labels of one split."""
-    from bench import generate
+    from bench.questions.build import build as build_questions
 
     with progress_bar("Reading labels") as progress:
-        counts = generate.build(data, out, split, seed, size, progress)
+        counts = build_questions(data, out, split, seed, size, progress)
     lines = (f"{name}: {count['n']} questions, {count['footage']} with footage" for name, count in counts.items())
     typer.echo(json.dumps(counts) if as_json else "\n".join(lines))
 
@@ -62,7 +62,7 @@ def run(
 ) -> None:
     """Put the questions to one system. The same command carries on after a kill, and asks the failures again."""
     from bench import runner
-    from surgeye.benchmark import Setup, make_system
+    from surgeye.contestants import Setup, make_system
 
     if name and not re.fullmatch(r"(?!stores$)\w[\w.-]*", name):
         raise InputError("--name is a folder's name, of letters, digits, dots and dashes, and not `stores`.")
@@ -95,7 +95,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Compare runs on the questions they share, and trace each miss to perception or reasoning."""
-    from bench.report import compare, markdown, open_runs, write_pages
+    from bench.reports import compare, markdown, open_runs, write_pages
 
     runs, page = open_runs(folders), out or folders[0] / "report.html"
     comparison = compare(runs)
@@ -105,7 +105,7 @@ def report(
 
 
 def _text(scores: "Scores") -> str:
-    from bench.report.table import cell, table
+    from bench.reports.table import cell, table
 
     rows = [
         [name, str(score.n), cell(score), f"{score.wrong_but_answered:.1f}", f"{score.abstained:.1f}"]

@@ -3,11 +3,11 @@ import threading
 
 import pytest
 
-from bench.question import Question
+from bench.questions.question import Question
 from bench.rules import grade
 from bench.runner import run
 from bench.runs import RunFolder
-from bench.system import Response
+from bench.systems.base import Response
 from perception.errors import BackendError, InputError
 from tests.bench.made_up import question, write_questions
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from bench.question import Question
+from bench.questions.question import Question
 from bench.vlm.arena.tasks import CVS, LOCALISATION, MCQ, PROTOCOLS, SUITE, TASKS, TRIPLET, VQA
 from bench.vlm.data.conversations import fill, options_for, templates
 from bench.vlm.data.facts import Fact, facts

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from bench.question import Posed
-from bench.system import Response, System
+from bench.questions.question import Posed
+from bench.systems.base import Response, System
 from bench.vlm import reading
 from bench.vlm.arena import tasks
 from bench.vlm.data.facts import YES_NO, write_triplets

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from bench.question import Question
-from bench.system import Response, Result
+from bench.questions.question import Question
+from bench.systems.base import Response, Result
 from bench.vlm import reading
 from bench.vlm.arena import metrics as measure
 from bench.vlm.arena.tasks import CVS, LOCALISATION, PROTOCOLS, TASKS, TRIPLET, UNTAUGHT, VQA, arena_score

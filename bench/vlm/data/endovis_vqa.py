@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from perception.datasets.files import malformed, read_text
+from perception.datasets.label_files import malformed, read_text
 
 _KINDS = (
     ("left-top", "right-top", "left-bottom", "right-bottom"),

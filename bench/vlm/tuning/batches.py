@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from bench.files import read_lines
+from bench.jsonl import read_lines
 from bench.vlm.data.records import Record
-from perception.datasets.files import open_image
+from perception.datasets.label_files import open_image
 from perception.errors import InputError
 
 IGNORED = -100

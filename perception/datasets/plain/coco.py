@@ -3,13 +3,13 @@
 from functools import cached_property
 from pathlib import Path
 
+from perception.datasets.as_evidence import checked_span
 from perception.datasets.cholec80 import INSTRUMENTS
 from perception.datasets.coco import CocoFile, CocoImage
 from perception.datasets.dataset import flags_of
-from perception.datasets.files import entry, existing, find, read_json
+from perception.datasets.label_files import entry, existing, find, read_json
 from perception.datasets.plain.layout import FrameLayout
 from perception.datasets.sample import Sample
-from perception.datasets.timeline import checked_span
 from perception.errors import InputError
 from perception.evidence import DETECTION
 

@@ -4,16 +4,16 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from perception.datasets.as_evidence import checked_span
 from perception.datasets.cholec80 import INSTRUMENTS
 from perception.datasets.dataset import flags_of
-from perception.datasets.files import entry, existing, malformed
+from perception.datasets.label_files import entry, existing, malformed
 from perception.datasets.names import label_name
 from perception.datasets.plain.layout import EXCLUSIVE_TASKS, KNOWN_TASKS, FrameLayout, task_name
 from perception.datasets.plain.tables import ALIASES, FRAME_KEYS, has_column, holds_frames, tables_in
 from perception.datasets.row import Row, is_flag
 from perception.datasets.sample import Flags, Sample
 from perception.datasets.table import Table
-from perception.datasets.timeline import checked_span
 from perception.evidence import DETECTION, EVENT, TRIPLET
 from perception.vocabulary import canonical
 

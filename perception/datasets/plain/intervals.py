@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from perception.datasets.as_evidence import Timeline, checked_span
 from perception.datasets.dataset import IntervalDataset, flags_of
-from perception.datasets.files import natural_order
+from perception.datasets.label_files import natural_order
 from perception.datasets.plain.layout import EXCLUSIVE_TASKS, PlainLayout, task_name
 from perception.datasets.plain.tables import ALIASES, holds_intervals, tables_in
 from perception.datasets.row import Row
 from perception.datasets.table import Table
-from perception.datasets.timeline import Timeline, checked_span
 from perception.evidence import Evidence
 
 

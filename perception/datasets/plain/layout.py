@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from perception.datasets.dataset import Dataset
-from perception.datasets.files import find, find_footage, natural_order, read_text
+from perception.datasets.label_files import find, find_footage, natural_order, read_text
 from perception.datasets.sample import STEP, Sample
 from perception.errors import InputError
 from perception.evidence import DETECTION, EVENT, PHASE, TRIPLET

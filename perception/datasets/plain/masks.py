@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from perception.datasets.files import find, find_images
 from perception.datasets.geometry import Palette, read_classes
+from perception.datasets.label_files import find, find_images
 from perception.datasets.plain.layout import FrameLayout
 from perception.datasets.sample import Sample
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from perception.datasets.files import natural_order
+from perception.datasets.as_evidence import Timeline
+from perception.datasets.label_files import natural_order
 from perception.datasets.names import name_key
 from perception.datasets.plain.coco import Coco
 from perception.datasets.plain.frames import Frames
@@ -14,7 +15,6 @@ from perception.datasets.plain.layout import PlainLayout
 from perception.datasets.plain.masks import Masks
 from perception.datasets.plain.tables import holds_intervals
 from perception.datasets.sample import Sample
-from perception.datasets.timeline import Timeline
 from perception.evidence import Evidence
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from perception.datasets.files import find
+from perception.datasets.label_files import find
 from perception.datasets.table import Table
 from perception.errors import InputError
 

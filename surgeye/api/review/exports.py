@@ -6,8 +6,8 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 
 from surgeye.api.common import Slots, Wired
+from surgeye.api.replies import binary, download
 from surgeye.api.review.evidence import Seconds
-from surgeye.api.review.files import binary, download
 from surgeye.exports import FORMATS, FormatName
 from surgeye.exports.clip import clip_name, write_clip
 

@@ -11,8 +11,8 @@ from PIL import Image
 from memory_store.cases import Case
 from perception.errors import NotFoundError
 from surgeye.api.common import Slots, Wired
+from surgeye.api.replies import binary, stored
 from surgeye.api.review.evidence import Seconds
-from surgeye.api.review.files import binary, stored
 from surgeye.exports.playable import Playback, browser_format, copy_key
 
 router = APIRouter(prefix="/v1/cases/{case_id}", tags=["review"])

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from bench.files import read_lines
+from bench.jsonl import read_lines
 from bench.vlm import reading
 from bench.vlm.arena.tasks import TASKS
 from bench.vlm.data.build import build_conversations

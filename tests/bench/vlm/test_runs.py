@@ -4,9 +4,9 @@ import shutil
 import pytest
 
 from bench import runner
-from bench.files import read_lines
-from bench.question import Posed, Question
-from bench.system import Response
+from bench.jsonl import read_lines
+from bench.questions.question import Posed, Question
+from bench.systems.base import Response
 from bench.vlm.arena.build import write_questions
 from bench.vlm.arena.contestant import Contestant
 from bench.vlm.arena.suite import grade

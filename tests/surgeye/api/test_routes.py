@@ -7,9 +7,9 @@ import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
 
-from surgeye.api import chat as chat_routes
 from surgeye.api.app import create_app
 from surgeye.api.common import Slots
+from surgeye.api.rest import chat as chat_routes
 from surgeye.logs import Formatter
 from tests.servers import free_port
 from tests.stand_ins import scene

@@ -13,7 +13,7 @@ from memory_store.sample import add_sample_case
 from memory_store.traces import Trace
 from perception import masks
 from skills.provider import StoredEvidence
-from surgeye.worker import Worker
+from surgeye.jobs.worker import Worker
 from tests.engines import ScriptedEngine
 from tests.labelled import add_labelled
 from tests.servers import free_port

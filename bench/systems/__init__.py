@@ -1,0 +1,1 @@
+"""What answers a benchmark's questions: the protocol, and the ablations that need no product."""
