@@ -1,12 +1,14 @@
 """A reviewer's corrections. Each is a source of its own that outranks the others, so undoing one is removing it."""
 
 import builtins
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from math import inf
 
 from pydantic import BaseModel
 
 from memory_store.sources import Source
 from memory_store.store import Store
+from perception.agreement import grounds_of
 from perception.errors import InputError, NotFoundError
 from perception.evidence import PHASE, Coverage, Evidence, Finding, Label
 from perception.spans import EPSILON, Spans, clock
@@ -17,6 +19,7 @@ STAGES = (PHASE, "step")
 
 _NEAR = 1.0
 """People name a boundary by the whole second that a clock shows."""
+_TOUCHING = 10 * EPSILON
 
 
 class Claim(BaseModel):
@@ -48,40 +51,56 @@ class Corrections:
         return [self._read(source) for source in timeline.sources if source.kind == "correction"]
 
     def move_boundary(self, at: float, to: float, task: str = PHASE) -> Correction:
-        """Move the change of phase at `at`. It can go as far as the next boundary, which removes that episode."""
+        """Move the change of phase at `at`. It can go as far as the next boundary, which removes that episode.
+
+        Where the time between two phases is unsure, all of it is their boundary, and the move settles it.
+        """
         timeline = self._store.timeline(self._case_id)
         if task not in STAGES:
             raise InputError(f"Only a {' or '.join(STAGES)} has boundaries to move.")
         episodes = [(lane.label, *run) for lane in timeline.lanes(task) for run in lane.present]
-        edges = sorted({time for _, *run in episodes for time in run})
-        edge = min(edges, key=lambda time: abs(time - at), default=None)
-        if edge is None or not abs(edge - at) < _NEAR:
+        unsure = Spans(run for lane in timeline.lanes(task) for run in lane.unsure)
+        unsure -= Spans((start, end) for _, start, end in episodes)
+        edges = {time for _, *run in episodes for time in run}
+        sharp = ((time, time) for time in edges if not unsure.within(time - _TOUCHING, time + _TOUCHING))
+        boundaries = sorted([*unsure, *sharp])
+        first, last = min(boundaries, key=lambda each: max(each[0] - at, at - each[1]), default=(inf, inf))
+        before = next((label for label, _, end in episodes if abs(end - first) <= EPSILON), None)
+        after = next((label for label, start, _ in episodes if abs(start - last) <= EPSILON), None)
+        if not first - _NEAR < at < last + _NEAR or not (before or after):
             raise InputError(f"There is no {task} boundary at {clock(at)}.")
-        earliest = max((time for time in edges if time < edge - EPSILON), default=0.0)
-        latest = min((time for time in edges if time > edge + EPSILON), default=timeline.duration)
+        earliest = max((time for time in edges if time < first - EPSILON), default=0.0)
+        latest = min((time for time in edges if time > last + EPSILON), default=timeline.duration)
         if not earliest <= to <= latest:
             raise InputError(f"That boundary can move between {clock(earliest)} and {clock(latest)}.")
-        if abs(to - edge) <= EPSILON:
+        sides = (before, Spans.of(first, to)), (after, Spans.of(to, last))
+        if not (changed := sides[0][1] | sides[1][1]):
             raise InputError(f"The boundary is at {clock(to)} already.")
-        before = next((label for label, _, end in episodes if abs(end - edge) <= EPSILON), None)
-        after = next((label for label, start, _ in episodes if abs(start - edge) <= EPSILON), None)
         moved = f"Start of {_words(after)}" if after else f"End of {_words(str(before))}"
+        change = f"moved from {clock(first)} to {clock(to)}" if first == last else f"set to {clock(to)}"
+        found = [Finding(task, label, *span) for label, spans in sides if label for span in spans]
         # Ruling out every other label keeps one at a time, whatever is undone or analysed again underneath.
-        return self._add(
-            f"{moved} moved from {clock(edge)} to {clock(to)}",
-            task,
-            timeline.labels[task],
-            Spans.of(min(edge, to), max(edge, to)),
-            present=before if to > edge else after,
-        )
+        return self._add(f"{moved} {change}", {task: timeline.labels[task]}, changed, found)
 
     def reject(self, task: str, label: str, start: float, end: float) -> Correction:
-        """Say that a label is absent wherever it was found in a span."""
-        found = self._store.timeline(self._case_id).lane(task, label).present & Spans.of(start, end)
-        if not found:
+        """Say that a label is absent wherever it was found, or is unsure, in a span."""
+        lane = self._store.timeline(self._case_id).lane(task, label)
+        if not (found := (lane.present | lane.unsure) & Spans.of(start, end)):
             raise InputError(f"There is no finding of {label[:80]!r} from {clock(start)} to {clock(end)} to reject.")
         description = f"Rejected {_words(label)} from {clock(found.start)} to {clock(found.end)}"
-        return self._add(description, task, [label], found)
+        return self._add(description, {task: [label]}, found)
+
+    def confirm(self, task: str, label: str, start: float, end: float) -> Correction:
+        """Say that a label is present wherever it is unsure in a span, and so is the instrument that it needs."""
+        timeline = self._store.timeline(self._case_id)
+        if not (found := timeline.lane(task, label).unsure & Spans.of(start, end)):
+            raise InputError(f"Nothing is unsure about {label[:80]!r} from {clock(start)} to {clock(end)}.")
+        claimed = [(task, label)]
+        while len(grounds := grounds_of(*claimed[-1], timeline.labels)) == 1:
+            claimed += grounds
+        labels = {task: timeline.labels[task] if task in STAGES else [label] for task, label in claimed}
+        description = f"Confirmed {_words(label)} from {clock(found.start)} to {clock(found.end)}"
+        return self._add(description, labels, found, [Finding(*claim, *span) for claim in claimed for span in found])
 
     def undo(self, correction_id: int) -> Correction:
         for source in self._store.sources.of(self._case_id):
@@ -91,11 +110,14 @@ class Corrections:
                 return correction
         raise NotFoundError(f"This case has no correction {correction_id}.")
 
-    def _add(self, text: str, task: str, labels: Sequence[str], spans: Spans, present: str | None = None) -> Correction:
+    def _add(
+        self, text: str, labels: Mapping[str, Sequence[str]], spans: Spans, present: Sequence[Finding] = ()
+    ) -> Correction:
+        """The labels are absent in the spans, but for what is `present`."""
         evidence = Evidence(
-            labels={task: [Label(label) for label in labels]},
-            coverage=[Coverage(task, *span, label=label) for label in labels for span in spans],
-            findings=[Finding(task, present, *span) for span in spans] if present else [],
+            labels={task: [Label(name) for name in names] for task, names in labels.items()},
+            coverage=[Coverage(task, *span, label=name) for task in labels for name in labels[task] for span in spans],
+            findings=[*present],
         )
         # A source is known by its name, and a boundary can be moved, moved back and moved again.
         taken = {source.name for source in self._store.sources.of(self._case_id)}

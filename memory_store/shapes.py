@@ -14,11 +14,11 @@ _c = tables.shapes.c
 _SEPARATE_QUERIES = 32
 
 
-def select_shapes(connection: Connection, lane: Lane, within: Spans, masks: bool) -> list[Shape]:
+def select_shapes(connection: Connection, lane: Lane, within: Spans, masks: bool, unsure: bool) -> list[Shape]:
     columns = _c.x1, _c.y1, _c.x2, _c.y2, _c.score, _c.track, _c.mask if masks else null(), _c.area
     found = [
         Shape(lane.task, lane.label, start, end, (x1, y1, x2, y2), *rest)
-        for wanted, rows in _rows(connection, lane, within, columns)
+        for wanted, rows in _rows(connection, lane, within, columns, unsure)
         for start, end, x1, y1, x2, y2, *rest in rows
         if start in wanted or wanted.within(start, end)
     ]
@@ -26,11 +26,11 @@ def select_shapes(connection: Connection, lane: Lane, within: Spans, masks: bool
 
 
 def _rows(
-    connection: Connection, lane: Lane, within: Spans, columns: Sequence[Any]
+    connection: Connection, lane: Lane, within: Spans, columns: Sequence[Any], unsure: bool
 ) -> Iterator[tuple[Spans, Sequence[Any]]]:
     """For each source, the time that it decides, and (start, end, *columns) of at least the samples in it."""
     for verdict in lane.verdicts:
-        wanted = verdict.present & within
+        wanted = (verdict.unsure if unsure else verdict.present) & within
         own = _c.source_id == verdict.source.id, _c.task == lane.task, _c.label == lane.label
         rows: list[Any] = []
         done = -1.0

@@ -50,10 +50,13 @@ class Store:
         case = self.cases.get(case_id)
         return self._timeline(case.id, (case.created_at, case.revision, case.procedure, case.duration))
 
-    def shapes(self, lane: Lane, within: Spans, *, masks: bool = False) -> list[Shape]:
-        """A label's boxes or masks in time order, from whichever source decides each moment."""
+    def shapes(self, lane: Lane, within: Spans, *, masks: bool = False, unsure: bool = False) -> list[Shape]:
+        """A label's boxes or masks in time order, from whichever source decides each moment.
+
+        They are those of the time in which it is present, or else `unsure`.
+        """
         with self.database.read() as connection:
-            return select_shapes(connection, lane, within, masks)
+            return select_shapes(connection, lane, within, masks, unsure)
 
     def close(self) -> None:
         self.database.engine.dispose()

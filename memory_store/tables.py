@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     Dialect,
     Double,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData(
@@ -107,6 +109,7 @@ findings = Table(
     Column("label", Text, nullable=False),
     *_span(),
     Column("score", Double, nullable=False),
+    Column("unsure", Boolean, nullable=False, server_default=false()),
     Index(None, "source_id", "task"),
 )
 

@@ -1,4 +1,4 @@
-"""One view of a case over all its sources: where each label is present, absent or unknown."""
+"""One view of a case over all its sources: where each label is present, absent, unsure or unknown."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from typing import Literal
 
 from memory_store.cases import Case
 from memory_store.sources import Source
+from perception.agreement import Bands, grounds_of, ruled_out
 from perception.evidence import PHASE, Coverage, CoverageState, Finding, Interval, Label
 from perception.spans import Spans
 
@@ -20,12 +21,16 @@ class Verdict:
     label: Label
     seen: Spans
     present: Spans
+    unsure: Spans
     findings: Sequence[Finding]
 
 
 @dataclass(frozen=True)
 class Lane:
-    """A label's history. It is absent where it was `seen` and is not `present`, and unknown elsewhere."""
+    """A label's history. It is absent where it was `seen` and is not `present`, and unknown elsewhere.
+
+    `unsure` is the part of the unknown time that a model looked at, and that a reviewer can settle.
+    """
 
     task: str
     label: str
@@ -40,6 +45,14 @@ class Lane:
         return Spans(run for verdict in self.verdicts for run in verdict.present)
 
     @cached_property
+    def unsure(self) -> Spans:
+        return Spans(run for verdict in self.verdicts for run in verdict.unsure)
+
+    @cached_property
+    def bands(self) -> Bands:
+        return Bands(self.seen | self.unsure, self.present, self.unsure)
+
+    @cached_property
     def corrected(self) -> Spans:
         """Where a correction adds the label, or takes away what another source found."""
         corrections = [verdict for verdict in self.verdicts if verdict.source.kind == "correction"]
@@ -48,13 +61,20 @@ class Lane:
         found = Spans((finding.start, finding.end) for verdict in self.verdicts for finding in verdict.findings)
         return found & Spans(run for verdict in corrections for run in verdict.seen)
 
-    def intervals(self, within: Spans | None = None) -> list[Interval]:
+    def intervals(self, within: Spans | None = None, *, unsure: bool = False) -> list[Interval]:
+        """Where it is present, or else where it is `unsure`."""
         found = [
-            Interval(self.task, self.label, start, end, verdict.source.title)
+            Interval(self.task, self.label, start, end, verdict.source.title, unsure)
             for verdict in self.verdicts
-            for start, end in (verdict.present if within is None else verdict.present & within)
+            for spans in [verdict.unsure if unsure else verdict.present]
+            for start, end in (spans if within is None else spans & within)
         ]
         return sorted(found, key=lambda interval: interval.start)
+
+    def score(self, start: float, end: float) -> float:
+        """The best score that the deciding source gave it in a span, which tells how well worth a look that is."""
+        own = (v for v in self.verdicts if v.present.within(start, end) or v.unsure.within(start, end))
+        return max((f.score for v in own for f in v.findings if f.start < end and start < f.end), default=0.0)
 
 
 @dataclass(frozen=True)
@@ -111,8 +131,9 @@ class Timeline:
         reports = (span for source in self.sources for span in self._coverage.get((source.id, task), []))
         return Spans((span.start, span.end) for span in reports if span.state == state and span.label is None)
 
-    def intervals(self) -> list[Interval]:
-        found = [interval for task in self.labels for lane in self.lanes(task) for interval in lane.intervals()]
+    def intervals(self, *, unsure: bool = False) -> list[Interval]:
+        lanes = (lane for task in self.labels for lane in self.lanes(task))
+        found = [interval for lane in lanes for interval in lane.intervals(unsure=unsure)]
         return sorted(found, key=lambda interval: (interval.start, interval.task, interval.label))
 
     def coverage(self) -> list[CoveredSpan]:
@@ -130,18 +151,34 @@ class Timeline:
     def _verdicts(self, task: str, name: str) -> list[Verdict]:
         verdicts = []
         undecided = Spans.of(0, self.duration)
+        grounds = [self.lane(*ground) for ground in grounds_of(task, name, self.labels)]
         for source in self.sources:
             label = next((label for label in source.labels.get(task, []) if label.name == name), None)
             if label is None or not label.holds_for(self.procedure):
                 continue
             findings = self._findings.get((source.id, task), {}).get(name, [])
-            present = Spans((finding.start, finding.end) for finding in findings) & undecided
             own = (span for span in self._coverage.get((source.id, task), []) if span.label == name)
             looked = self._looked_at(source, task) | Spans((s.start, s.end) for s in own if s.state == "seen")
-            seen = (looked & undecided) | present
-            verdicts.append(Verdict(source, label, seen, present, findings))
-            undecided -= seen
+            bands = Bands.of(label, findings, looked).within(undecided)
+            if source.kind == "pack":
+                bands = bands.resting_on([lane.bands for lane in grounds])
+            else:  # People's labels need no support, and yield only to a later correction.
+                bands = bands.without(self._rejected_since(source, grounds))
+            seen = bands.looked - bands.unsure
+            if not label.can_be_absent:
+                seen &= ruled_out([lane.bands for lane in grounds])
+            verdicts.append(Verdict(source, label, seen, bands.present, bands.unsure, findings))
+            undecided -= bands.looked
         return verdicts
+
+    def _rejected_since(self, source: Source, lanes: Sequence[Lane]) -> Spans:
+        """Where the lanes are all absent, and a correction that outranks the source has a part in that."""
+        later = {each.id for each in self.sources[: self.sources.index(source)] if each.kind == "correction"}
+        if not later or not lanes:
+            return Spans()
+        grounds = [self.lane(*key) for lane in lanes for key in grounds_of(lane.task, lane.label, self.labels)]
+        verdicts = (verdict for lane in (*lanes, *grounds) for verdict in lane.verdicts if verdict.source.id in later)
+        return ruled_out([lane.bands for lane in lanes]) & Spans(run for v in verdicts for run in v.seen - v.present)
 
     def _looked_at(self, source: Source, task: str) -> Spans:
         """Where the source speaks for all of its labels."""

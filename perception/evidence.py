@@ -31,7 +31,13 @@ class Label:
     procedures: tuple[str, ...] = ()
     """The procedures that it holds for; empty means any."""
     validated: bool = True
-    """False if no held-out operation could confirm that a model recognises it."""
+    """False if held-out operations did not show that a model can be believed. Its sightings are then only unsure."""
+    calibrated: bool = False
+    """Whether the source marks as unsure all the time in which it cannot rule the label out."""
+
+    @property
+    def can_be_absent(self) -> bool:
+        return self.validated or self.calibrated
 
     def holds_for(self, procedure: str | None) -> bool:
         return procedure is None or not self.procedures or procedure in self.procedures
@@ -39,13 +45,14 @@ class Label:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A label that is present throughout a span."""
+    """A label that is present throughout a span, or if `unsure`, may be."""
 
     task: str
     label: str
     start: float
     end: float
     score: float = 1.0
+    unsure: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,3 +102,5 @@ class Interval:
     start: float
     end: float
     source: str
+    unsure: bool = False
+    """It is a place to look: the source neither asserts the label there nor rules it out."""

@@ -35,12 +35,14 @@ def open_store(folder):
     return Store(f"sqlite:///{folder / 'surgeye.db'}", str(folder / "media"))
 
 
-def evidence_of(lanes, seen, *, unusable=(), failed=(), shapes=(), score=1.0, **label_options):
+def evidence_of(lanes, seen, *, unusable=(), failed=(), shapes=(), unsure=(), **label_options):
+    """`unsure` has (task, label, start, end)."""
     states = {"seen": seen, "unusable": unusable, "failed": failed}
     return Evidence(
         {task: [Label(name, **label_options) for name in labels] for task, labels in lanes.items()},
         [Coverage(task, *span, state) for task in lanes for state, spans in states.items() for span in spans],
-        [Finding(task, name, *span, score) for task in lanes for name, spans in lanes[task].items() for span in spans],
+        [Finding(task, name, *span) for task in lanes for name, spans in lanes[task].items() for span in spans]
+        + [Finding(*each, 0.5, unsure=True) for each in unsure],
         list(shapes),
     )
 

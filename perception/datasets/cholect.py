@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from perception.agreement import EVENT_OF_VERB
 from perception.datasets.cholec80 import PHASES, CutFromCholec80
 from perception.datasets.dataset import flags_of
 from perception.datasets.geometry import fractional_box
@@ -12,13 +13,6 @@ from perception.datasets.sample import Flags, LabelledBox, Sample
 from perception.datasets.table import Table
 from perception.evidence import DETECTION, EVENT, PHASE, TRIPLET
 
-EVENT_OF_VERB = {
-    "clip": "clipping",
-    "cut": "cutting",
-    "coagulate": "coagulation",
-    "aspirate": "suction_irrigation",
-    "irrigate": "suction_irrigation",
-}
 EVENTS = tuple(dict.fromkeys(EVENT_OF_VERB.values()))
 TRIPLET_INSTRUMENTS = ("grasper", "bipolar", "hook", "scissors", "clipper", "irrigator")
 """The specimen bag is a target here, not an instrument, so these sets say nothing of its presence."""

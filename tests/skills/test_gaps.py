@@ -90,7 +90,7 @@ def test_an_action_without_its_instrument_is_doubted(store, kind, seen_from, dou
 
 def test_weak_unvalidated_assumed_and_corrected_evidence_is_said(store):
     lanes = {"phase": {"preparation": [(0, 100)]}}
-    case = add_case(store, lanes, kind="pack", score=0.4, validated=False, procedures=("cholecystectomy",))
+    case = add_case(store, lanes, kind="pack", validated=False, procedures=("cholecystectomy",))
     rejection = Evidence({"phase": [Label("preparation")]}, [Coverage("phase", 90, 100, label="preparation")])
     store.sources.add(case.case_id, "correction", "1", rejection)
     outcome = run(case, "duration(preparation)")

@@ -21,8 +21,8 @@ class MovedBoundary(BaseModel):
     to: Seconds
 
 
-class Rejection(BaseModel):
-    kind: Literal["rejection"]
+class Ruling(BaseModel):
+    kind: Literal["rejection", "confirmation"]
     task: str
     label: str
     start: Seconds
@@ -37,13 +37,14 @@ def list_corrections(case_id: str, service: Wired) -> list[Correction]:
 
 @router.post("")
 def add_correction(
-    case_id: str, change: Annotated[MovedBoundary | Rejection, Body(discriminator="kind")], service: Wired
+    case_id: str, change: Annotated[MovedBoundary | Ruling, Body(discriminator="kind")], service: Wired
 ) -> Correction:
-    """Move a phase boundary or reject a finding. Answers use it from now on, and say so."""
+    """Move a phase boundary, reject a finding, or confirm an unsure one. Answers use it from now on, and say so."""
     corrections = Corrections(service.store, service.case(case_id).id)
     if isinstance(change, MovedBoundary):
         return corrections.move_boundary(change.at, change.to, change.task)
-    return corrections.reject(change.task, change.label, change.start, change.end)
+    rule = corrections.confirm if change.kind == "confirmation" else corrections.reject
+    return rule(change.task, change.label, change.start, change.end)
 
 
 @router.delete("/{correction_id}")
