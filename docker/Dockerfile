@@ -13,6 +13,7 @@ ENTRYPOINT ["surgeye"]
 
 # The API, with perception and the language model elsewhere. It has no torch.
 FROM base AS api
+ENV SURGEYE_JOBS=0
 RUN --mount=target=/project pip install --no-deps /project
 USER surgeye
 WORKDIR /home/surgeye

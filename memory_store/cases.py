@@ -3,16 +3,19 @@
 import builtins
 import time
 import uuid
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, RowMapping, delete, func, insert, select, update
 
 from memory_store import tables
 from memory_store.database import Database
 from perception.errors import NotFoundError
 
 Status = Literal["queued", "analyzing", "ready", "failed"]
+"""The store reads a case without an outcome as `queued`. Only its job knows that it is `analyzing`."""
+
+_c = tables.cases.c
 
 
 def new_id() -> str:
@@ -56,29 +59,56 @@ class Cases:
 
     def list(self, status: Status | None = None) -> builtins.list[Case]:
         """Newest first."""
-        return self._select(tables.cases.c.status == status) if status else self._select()
+        return self._select(func.coalesce(_c.outcome, "queued") == status) if status else self._select()
 
     def with_fingerprint(self, fingerprint: str) -> builtins.list[Case]:
         return self._select(tables.cases.c.fingerprint == fingerprint)
+
+    def counts(self) -> dict[Status, int]:
+        with self._database.read() as connection:
+            rows = connection.execute(select(_c.outcome, func.count()).group_by(_c.outcome)).all()
+        return dict.fromkeys(get_args(Status), 0) | {outcome or "queued": count for outcome, count in rows}
 
     def update(self, case_id: str, **changes: Any) -> Case:
         with self._database.write() as connection:
             connection.execute(update(tables.cases).where(tables.cases.c.id == case_id).values(changes))
             return select_case(connection, case_id)
 
+    def report_progress(self, case_id: str, share: float) -> bool:
+        """False if the case has an outcome by now, or is gone."""
+        return self._update_unfinished(case_id, progress=share)
+
+    def mark_ready(self, case_id: str) -> Case:
+        return self.update(case_id, outcome="ready", progress=1.0, error=None)
+
+    def mark_failed(self, case_id: str, error: str) -> None:
+        """An earlier outcome stands."""
+        self._update_unfinished(case_id, outcome="failed", error=error)
+
+    def reopen(self, case_id: str) -> None:
+        """Forget the outcome, so that the case is analysed again."""
+        self.update(case_id, outcome=None, error=None)
+
     def delete(self, case_id: str) -> None:
         """Remove the case's rows. `Store.delete_case` removes its footage too."""
         with self._database.write() as connection:
             connection.execute(delete(tables.cases).where(tables.cases.c.id == case_id))
 
+    def _update_unfinished(self, case_id: str, **changes: Any) -> bool:
+        statement = update(tables.cases).where(_c.id == case_id, _c.outcome.is_(None)).values(changes)
+        with self._database.write() as connection:
+            return bool(connection.execute(statement).rowcount)
+
     def _select(self, *conditions: ColumnElement[bool]) -> builtins.list[Case]:
         query = select(tables.cases).where(*conditions).order_by(tables.cases.c.created_at.desc())
         with self._database.read() as connection:
-            return [Case(**row) for row in connection.execute(query).mappings()]
+            return [_case(row) for row in connection.execute(query).mappings()]
 
 
 def insert_case(connection: Connection, case: Case) -> None:
-    connection.execute(insert(tables.cases).values(dict(case)))
+    row = dict(case)
+    status = row.pop("status")
+    connection.execute(insert(tables.cases).values(**row, outcome=status if status in ("ready", "failed") else None))
 
 
 def select_case(connection: Connection, case_id: str, *, lock: bool = False) -> Case:
@@ -86,4 +116,8 @@ def select_case(connection: Connection, case_id: str, *, lock: bool = False) -> 
     row = connection.execute(query.with_for_update() if lock else query).mappings().first()
     if row is None:
         raise NotFoundError(f"There is no case {case_id[:80]!r}.")
-    return Case(**row)
+    return _case(row)
+
+
+def _case(row: RowMapping) -> Case:
+    return Case(**row, status=row["outcome"] or "queued")

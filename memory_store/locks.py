@@ -1,4 +1,4 @@
-"""Named locks that end with their process, so that a killed worker is noticed without waiting out a timeout."""
+"""Named locks that end with their process, so that a killed holder is noticed without waiting out a timeout."""
 
 import hashlib
 import time
@@ -28,19 +28,18 @@ class Locks:
     """Advisory locks on PostgreSQL, and locked files beside a SQLite database."""
 
     def __init__(self, database: Database) -> None:
-        self._url = database.engine.url
+        url = database.engine.url
+        self._folder = Path(f"{url.database}-locks")
         self._engine = None
-        if self._url.get_backend_name() != "sqlite":
+        if url.get_backend_name() != "sqlite":
             arguments = {"connect_timeout": 5, "options": _KEEPALIVES}
-            self._engine = create_engine(
-                self._url, poolclass=NullPool, isolation_level="AUTOCOMMIT", connect_args=arguments
-            )
+            self._engine = create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT", connect_args=arguments)
 
     def lock(self, name: str) -> Lock:
         digest = hashlib.sha256(name.encode()).digest()[:8]
         if self._engine:
             return _AdvisoryLock(self._engine, int.from_bytes(digest, signed=True))
-        return _LockedFile(Path(f"{self._url.database}-locks") / digest.hex())
+        return _LockedFile(self._folder / digest.hex())
 
     @contextmanager
     def attempt(self, name: str) -> Iterator[bool]:
@@ -66,8 +65,17 @@ class Locks:
         with self.attempt(name) as free:
             return not free
 
+    def sweep(self) -> None:
+        """Remove the files of locks whose holder was killed."""
+        for path in () if self._engine else self._folder.glob("*"):
+            lock = _LockedFile(path)
+            lock.acquire()
+            lock.release()
+
 
 class _LockedFile:
+    """The file exists only while the lock is held."""
+
     def __init__(self, path: Path) -> None:
         self._lock = FileLock(path, thread_local=False)
 
@@ -78,7 +86,11 @@ class _LockedFile:
         return self._lock.is_locked
 
     def release(self) -> None:
-        self._lock.release()
+        if self._lock.is_locked:
+            # While it is still ours. A rival that has opened it already is told by filelock that it lost.
+            with suppress(OSError):
+                Path(self._lock.lock_file).unlink()
+            self._lock.release()
 
 
 class _AdvisoryLock:

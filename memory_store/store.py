@@ -10,12 +10,14 @@ from sqlalchemy import Connection, Table, select
 from memory_store import tables
 from memory_store.cases import Case, Cases, insert_case, select_case
 from memory_store.database import Database
+from memory_store.locks import Locks
 from memory_store.media import Media
 from memory_store.outputs import Outputs
 from memory_store.shapes import select_shapes
 from memory_store.sources import Kind, Sources, insert_source, select_sources
 from memory_store.timeline import Lane, Timeline
 from memory_store.traces import Traces
+from memory_store.uploads import Uploads
 from perception.evidence import Coverage, Evidence, Finding, Shape
 from perception.spans import Spans
 
@@ -28,6 +30,8 @@ class Store:
     def __init__(self, database_url: str, storage_url: str) -> None:
         self.database = Database(database_url)
         self.media = Media(storage_url)
+        self.locks = Locks(self.database)
+        self.uploads = Uploads(self.database, self.media, self.locks)
         self.cases = Cases(self.database)
         self.sources = Sources(self.database)
         self.outputs = Outputs(self.database)
@@ -45,6 +49,9 @@ class Store:
         """Footage goes first: if storage is down the case stays listed, and deleting it can be tried again."""
         self.media.delete_case(self.cases.get(case_id).id)
         self.cases.delete(case_id)
+        if self.database.engine.dialect.name == "sqlite":  # Its log would keep the rows until they are overwritten.
+            with self.database.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def timeline(self, case_id: str) -> Timeline:
         case = self.cases.get(case_id)

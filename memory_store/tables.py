@@ -53,7 +53,7 @@ cases = Table(
     Column("id", UserText, primary_key=True),
     Column("name", UserText, nullable=False),
     Column("procedure", UserText),
-    Column("status", Text, nullable=False),
+    Column("outcome", Text),  # How the analysis ended: ready or failed. Until then the case's status is its job's.
     Column("progress", Double, nullable=False),
     Column("duration", Double, nullable=False),
     Column("error", UserText),
@@ -62,7 +62,6 @@ cases = Table(
     Column("parts", JSON, nullable=False),
     Column("fingerprint", Text, index=True),
     Column("revision", Integer, nullable=False, server_default="0"),
-    Column("run", Integer, nullable=False, server_default="0"),
     Column("created_at", Double, nullable=False),
 )
 

@@ -24,7 +24,7 @@ class Uploads:
     def begin(self) -> Iterator[str]:
         """Gives the id of a future case. Media stored under it outlives the block only if `commit` adds that case."""
         case_id = new_id()
-        with self._locks.attempt(_PREFIX + case_id):
+        with self._locks.hold(_PREFIX + case_id):
             with self._database.write() as connection:
                 connection.execute(insert(tables.markers).values(name=_PREFIX + case_id))
             try:

@@ -100,7 +100,7 @@ class Rig(ExitStack):
         return write_video(self.folder / f"case-{number}.mp4", seconds, 2, draw=draw)
 
     def counts(self):
-        return self.service.store.runs.counts()
+        return self.service.jobs.counts()
 
     def settle(self):
         wait_for(lambda: time.sleep(0.5) or not (self.counts()["queued"] + self.counts()["analyzing"]), PATIENCE)

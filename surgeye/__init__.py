@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from perception.errors import SurgEyeError
+
 if TYPE_CHECKING:
     from surgeye.notebook import Answer, Interval, Operation, SurgEye
 
-__all__ = ["Answer", "Interval", "Operation", "SurgEye"]
+__all__ = ["Answer", "Interval", "Operation", "SurgEye", "SurgEyeError"]
 
 
 def __getattr__(name: str) -> object:

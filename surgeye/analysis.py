@@ -10,7 +10,7 @@ from prometheus_client import Counter as Metric
 
 from agent.deadline import AbandonedError
 from memory_store.cases import Case
-from memory_store.shared import SharedStore
+from memory_store.store import Store
 from memory_store.twins import borrow_outputs
 from perception.errors import BackendError, SurgEyeError
 from perception.evidence import Evidence
@@ -25,6 +25,8 @@ CHUNK_SECONDS = 30.0
 """A chunk is stored in one transaction, and is all that a crash can lose."""
 CONTEXT_SECONDS = 10.0
 """The least that is analysed on each side of a window, so that smoothing and tracking see what a job's would."""
+POLL_SECONDS = 0.2
+"""How often to try again while someone else is analysing the case."""
 _GIVE_UP_AFTER = 3
 
 Progress = Callable[[float], None]
@@ -42,7 +44,7 @@ class Analysis:
     """One case under one pack."""
 
     def __init__(
-        self, store: SharedStore, perceiver: Perceiver, case: Case, fps: float = 1.0, hwaccel: str | None = None
+        self, store: Store, perceiver: Perceiver, case: Case, fps: float = 1.0, hwaccel: str | None = None
     ) -> None:
         self._store, self._perceiver, self._fps, self._hwaccel = store, perceiver, fps, hwaccel
         self.case, self.manifest = case, perceiver.manifest

@@ -14,7 +14,6 @@ import numpy as np
 from memory_store.sample import SAMPLE_ID
 from perception.errors import BackendError, InputError, SurgEyeError
 from perception.media.hardware import hardware_decoder
-from surgeye.models import has_torch
 from surgeye.service import Service
 
 _LOW_DISK = 10 * 10**9
@@ -64,7 +63,7 @@ def _run(part: str, check: Callable[[Service], str], service: Service, fix: str)
 
 def _database(service: Service) -> str:
     url = service.store.database.engine.url
-    cases = sum(service.store.runs.counts().values())
+    cases = sum(service.store.cases.counts().values())
     return f"{url.set(query={}).render_as_string()} is up to date. Cases: {cases}."
 
 
@@ -82,9 +81,9 @@ def _storage(service: Service) -> str:
 
 
 def _jobs(service: Service) -> str:
-    counts, workers = service.store.runs.counts(), len(service.store.workers.alive())
+    counts, workers = service.jobs.counts(), len(service.jobs.roster.alive())
     detail = f"Workers: {workers}. Cases waiting or being analysed: {counts['queued'] + counts['analyzing']}."
-    if not workers and not (service.settings.jobs and has_torch()):
+    if not workers and not service.settings.analyses:
         raise BackendError(f"{detail} This installation analyses nothing by itself.")
     if not workers and counts["queued"] + counts["analyzing"]:
         raise _Advice(detail, "Start `surgeye serve` or `surgeye worker`.")

@@ -32,4 +32,5 @@ def import_case(
     if labelled.duration > duration + _SLACK_SECONDS:
         raise InputError(f"The labels run to {labelled.duration:.0f} s, but {footage.name} ends at {duration:.0f} s.")
     case = import_labels(service.store, format_.lower(), labelled, service.add_case(footage, labelled.procedure))
-    return service.store.cases.update(case.id, status="ready", progress=1.0) if case.status == "queued" else case
+    case = service.case(case.id)
+    return service.store.cases.mark_ready(case.id) if case.status == "queued" else case

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from memory_store.cases import Case
-from memory_store.shared import SharedStore
+from memory_store.store import Store
 from perception.errors import InputError, TooLargeError
 from perception.media import Recording
 from perception.vocabulary import canonical_procedure
@@ -25,7 +25,7 @@ MAX_PROCEDURE = 200
 class Intake:
     """Takes the parts of one recording in order, as streams, and stores each as it arrives."""
 
-    def __init__(self, store: SharedStore, case_id: str, max_bytes: int) -> None:
+    def __init__(self, store: Store, case_id: str, max_bytes: int) -> None:
         self.case_id = case_id
         self._store, self._max_bytes, self._size = store, max_bytes, 0
         self._names: list[str] = []
@@ -69,12 +69,12 @@ class Intake:
 
 
 @contextmanager
-def receive(store: SharedStore, max_bytes: int) -> Iterator[Intake]:
+def receive(store: Store, max_bytes: int) -> Iterator[Intake]:
     with store.uploads.begin() as case_id:
         yield Intake(store, case_id, max_bytes)
 
 
-def find_case(store: SharedStore, paths: Sequence[Path], procedure: str | None, max_bytes: int) -> Case | None:
+def find_case(store: Store, paths: Sequence[Path], procedure: str | None, max_bytes: int) -> Case | None:
     """The case that these files made before. It refuses bad files, so that nothing is copied in vain."""
     Recording.open(paths)
     check_bytes(sum(path.stat().st_size for path in paths), max_bytes)
@@ -87,7 +87,7 @@ def find_case(store: SharedStore, paths: Sequence[Path], procedure: str | None, 
 
 
 def open_recording(
-    store: SharedStore, keys: Sequence[str], names: Sequence[str] = (), hwaccel: str | None = None
+    store: Store, keys: Sequence[str], names: Sequence[str] = (), hwaccel: str | None = None
 ) -> Recording:
     return Recording.open([partial(store.media.open, key) for key in keys], names, hwaccel)
 

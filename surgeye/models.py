@@ -32,18 +32,16 @@ class lazy(Generic[T]):
         return vars(instance)[self._build.__name__]
 
 
-def has_torch() -> bool:
-    """False in the slim API image, which leaves both stages of perception to other processes."""
-    return find_spec("torch") is not None
-
-
 def make_perceiver(settings: Settings) -> Perceiver:
+    if (settings.analyses or not settings.perception_url) and find_spec("torch") is None:
+        raise InputError(
+            "This installation has no torch, so it can only serve the API. "
+            "Set SURGEYE_JOBS=0 and SURGEYE_PERCEPTION_URL, and run `surgeye worker` from a full installation."
+        )
     if settings.perception_url:
         from perception.remote import RemotePerceiver
 
         return RemotePerceiver(settings.perception_url, perception_key(settings))
-    if not has_torch():
-        raise InputError("This installation has no perception models. Set SURGEYE_PERCEPTION_URL.")
     return LocalPerceiver(settings.pack, settings.device)
 
 

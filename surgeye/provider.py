@@ -4,13 +4,12 @@ import time
 from collections.abc import Sequence
 
 from agent.deadline import Deadline
-from memory_store.shared import SharedStore
+from memory_store.store import Store
 from perception.spans import Spans
 from skills.provider import Served
-from surgeye.analysis import Analysis, Gaps, ModelError, Progress
+from surgeye.analysis import POLL_SECONDS, Analysis, Gaps, ModelError, Progress
 from surgeye.jobs.queue import Jobs
 
-POLL_SECONDS = 0.2
 _LONGEST_PAUSE = 2.0
 
 
@@ -19,20 +18,22 @@ class CaseEvidence:
 
     def __init__(
         self,
-        store: SharedStore,
+        store: Store,
         analysis: Analysis,
+        jobs: Jobs,
         deadline: Deadline,
         *,
-        workers: Jobs | None = None,
+        in_process: bool,
         wait: bool = False,
         progress: Progress | None = None,
     ) -> None:
-        """Given `workers`, they fill the gaps instead of this process. With `wait`, no answer is partial.
+        """Unless `in_process`, a job fills the gaps. With `wait`, no answer is partial.
 
         The deadline's clock stands still during analysis, so only the client's leaving ends that.
         """
         self.store, self.case_id, self._deadline = store, analysis.case.id, deadline
-        self._analysis, self._workers, self._wait, self._progress = analysis, workers, wait, progress
+        self._analysis, self._jobs, self._in_process = analysis, jobs, in_process
+        self._wait, self._progress = wait, progress
         self._tried: Gaps = {}
         """Where a model failed. A question asks for its evidence several times, and must not retry each time."""
 
@@ -45,11 +46,11 @@ class CaseEvidence:
         try:
             with self._deadline.paused():
                 while self._analysis.lacks(needs):
-                    if self._job_is_running() and not self._wait:
+                    if not self._wait and self._job_is_running():
                         return "partial"
-                    if self._workers:
-                        request = request or self._workers.request(self.case_id, tasks, start, end)
-                        if self._workers.is_done(request):
+                    if not self._in_process:
+                        request = request or self._jobs.request(self.case_id, tasks, start, end)
+                        if self._jobs.is_done(request):
                             break
                     elif self._analysis.try_fill(needs, self._report):
                         break
@@ -71,6 +72,5 @@ class CaseEvidence:
             self._deadline.check()
 
     def _job_is_running(self) -> bool:
-        """A killed job leaves its status behind, but not its lock."""
-        case = self.store.cases.get(self.case_id)
-        return case.status == "analyzing" and self.store.locks.is_held(self._analysis.lock_name)
+        """A killed worker's job counts as running until it is adopted, but its lock is free."""
+        return self.case_id in self._jobs.analysing() and self.store.locks.is_held(self._analysis.lock_name)

@@ -14,7 +14,7 @@ from agent.engines import Engine
 from agent.inquiry import Inquiry, check_context, checked_question
 from memory_store.cases import Case
 from memory_store.sample import SAMPLE_ID, add_sample_case
-from memory_store.shared import SharedStore
+from memory_store.store import Store
 from memory_store.timeline import Timeline
 from perception.errors import BackendError, BusyError, InputError, NotFoundError, SurgEyeError
 from perception.media import Recording
@@ -24,10 +24,10 @@ from skills.provider import EvidenceProvider, StoredEvidence
 from skills.query import run_query
 from skills.view import CaseView
 from surgeye import intake
-from surgeye.analysis import Analysis, Progress
+from surgeye.analysis import POLL_SECONDS, Analysis, Progress
 from surgeye.jobs.queue import Jobs
-from surgeye.models import has_torch, lazy, make_engine, make_perceiver
-from surgeye.provider import POLL_SECONDS, CaseEvidence
+from surgeye.models import lazy, make_engine, make_perceiver
+from surgeye.provider import CaseEvidence
 from surgeye.settings import Settings
 
 Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -55,13 +55,13 @@ class Service:
                 vars(self).pop(part).close()
 
     @lazy
-    def store(self) -> SharedStore:
+    def store(self) -> Store:
         if not (self.settings.database_url and self.settings.storage_url):
             try:
                 self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             except OSError as error:
                 raise InputError(f"Cannot use {self.settings.home} as SURGEYE_HOME: {error.strerror}.") from error
-        return SharedStore(self.settings.database, self.settings.storage)
+        return Store(self.settings.database, self.settings.storage)
 
     @lazy
     def jobs(self) -> Jobs:
@@ -88,18 +88,12 @@ class Service:
 
     def receive(self) -> AbstractContextManager[intake.Intake]:
         """`add_case` for streams."""
-        if self.store.runs.counts()["queued"] >= self.settings.max_queued:
+        if self.jobs.counts()["queued"] >= self.settings.max_queued:
             raise BusyError(f"{self.settings.max_queued} cases are waiting for analysis. Try again later.")
         return intake.receive(self.store, self.settings.max_upload)
 
     def case(self, case_id: str) -> Case:
-        try:
-            return self.store.cases.get(case_id)
-        except NotFoundError:
-            if case_id != SAMPLE_ID:
-                raise
-        self.offer_sample()
-        return self.store.cases.get(case_id)
+        return self.jobs.with_status([self._stored(case_id)])[0]
 
     def offer_sample(self) -> None:
         """Add the sample case, unless this database has had it before."""
@@ -108,14 +102,14 @@ class Service:
 
     def cases(self) -> list[Case]:
         """Newest first."""
-        return self.store.cases.list()
+        return self.jobs.with_status(self.store.cases.list())
 
     def delete(self, case_id: str) -> None:
         """Remove the footage, evidence, conversations and traces. A running job stops at its next chunk."""
         self.store.delete_case(self.case(case_id).id)
 
     def timeline(self, case_id: str) -> Timeline:
-        return self.store.timeline(self.case(case_id).id)
+        return self.store.timeline(self._stored(case_id).id)
 
     def recording(self, case_id: str) -> Recording:
         return intake.open_recording(self.store, self._with_footage(case_id).parts)
@@ -126,32 +120,33 @@ class Service:
         )
 
     def enqueue(self, case_id: str, *, again: bool = False) -> Case:
-        """Have a worker analyse the case. `again` also queues one that is ready, as after a change of pack."""
+        """Have a job analyse the case. `again` also queues one that is ready, as after a change of pack."""
         if self._with_footage(case_id).status == "failed" or again:
-            self.store.runs.restart(case_id)
+            self.store.cases.reopen(case_id)
         case = self.case(case_id)
-        if run := self.store.runs.current(case_id):
-            with suppress(BackendError):  # Workers also look for queued cases by themselves.
-                self.jobs.start(run)
+        if case.status == "queued":
+            with suppress(BackendError):  # An unfinished case gets its job once the queue is back.
+                self.jobs.start(case_id)
         return case
 
     def cancel(self, case_id: str) -> Case:
         """Stop the analysis and keep what it found. `enqueue` carries on from there."""
-        if run := self.store.runs.current(self.case(case_id).id):
-            self.store.runs.report(run, status="failed", error="Cancelled.")
+        self.store.cases.mark_failed(self._stored(case_id).id, "Cancelled.")
+        with suppress(BackendError):  # A job also ends by itself when its case has an outcome.
+            self.jobs.cancel(case_id)
         return self.case(case_id)
 
     def analyse(self, case_id: str, progress: Progress | None = None) -> Case:
-        """Analyse the whole case here and now, without a worker."""
+        """Analyse the whole case here and now, without a job."""
         analysis = self.analysis(case_id)
         while not analysis.try_fill(analysis.needs(), progress):
             time.sleep(POLL_SECONDS)
-        return self.store.cases.update(case_id, status="ready", progress=1.0, error=None)
+        return self.store.cases.mark_ready(case_id)
 
     def provider(
         self, case_id: str, deadline: Deadline | None = None, *, wait: bool = False, progress: Progress | None = None
     ) -> EvidenceProvider:
-        case = self.case(case_id)
+        case = self._stored(case_id)
         if not case.parts:
             return StoredEvidence(self.store, case.id)
         try:
@@ -160,8 +155,8 @@ class Service:
             if case.status != "ready":
                 raise
             return StoredEvidence(self.store, case.id)  # A finished case does not need the perception server.
-        workers = None if self.settings.jobs and has_torch() else self.jobs
-        return CaseEvidence(self.store, analysis, deadline or Deadline(), workers=workers, wait=wait, progress=progress)
+        deadline, here = deadline or Deadline(), self.settings.analyses
+        return CaseEvidence(self.store, analysis, self.jobs, deadline, in_process=here, wait=wait, progress=progress)
 
     def ask(
         self,
@@ -237,8 +232,18 @@ class Service:
         case = self.add_case(files, procedure)
         return self.provisional(case, is_new=case.created_at >= began)
 
+    def _stored(self, case_id: str) -> Case:
+        """`case` without asking the job queue."""
+        try:
+            return self.store.cases.get(case_id)
+        except NotFoundError:
+            if case_id != SAMPLE_ID:
+                raise
+        self.offer_sample()
+        return self.store.cases.get(case_id)
+
     def _with_footage(self, case_id: str) -> Case:
-        case = self.case(case_id)
+        case = self._stored(case_id)
         if not case.parts:
             raise InputError(f"Case {case.id} has no footage.")
         return case

@@ -18,7 +18,6 @@ from surgeye.api.access import is_loopback
 from surgeye.api.base import base_app
 from surgeye.jobs.worker import Worker
 from surgeye.logs import configure_logs
-from surgeye.models import has_torch
 from surgeye.service import Service
 from surgeye.settings import Settings
 from surgeye.warm_up import BackgroundWarmUp, check_pack, warm_up
@@ -34,12 +33,12 @@ def serve(service: Service, host: str, port: int) -> None:
     with _bind(settings, host, port) as address, service:
         configure_logs()
         service.offer_sample()
-        engine, server = service.engine, _server(create_app(service))
+        perceiver, engine, server = service.perceiver, service.engine, _server(create_app(service))
         if not settings.perception_url:
             check_pack(settings.pack)
-            warming = BackgroundWarmUp(service.perceiver, lambda: setattr(server, "should_exit", True))
+            warming = BackgroundWarmUp(perceiver, lambda: setattr(server, "should_exit", True))
         engine.prepare()
-        with Worker(service, warming.passed if warming else None) if settings.jobs and has_torch() else nullcontext():
+        with Worker(service, warming.passed if warming else None) if settings.analyses else nullcontext():
             _run(server, address)
         if warming and warming.fault:
             raise warming.fault
@@ -47,12 +46,13 @@ def serve(service: Service, host: str, port: int) -> None:
 
 def work(service: Service, host: str, port: int | None) -> None:
     """With a port, it also serves /healthz and /metrics."""
-    if not (service.settings.jobs and has_torch()):
-        raise InputError("A worker needs SURGEYE_JOBS of at least 1, and the full installation with torch.")
+    if not service.settings.analyses:
+        raise InputError("A worker needs SURGEYE_JOBS of at least 1.")
+    perceiver = service.perceiver
     with _bind(service.settings, host, port) if port is not None else nullcontext() as address, service:
         configure_logs()
         if not service.settings.perception_url:
-            _load(service.perceiver)
+            _load(perceiver)
         with Worker(service) as worker:
             if address:
                 _run(_server(base_app(service, "SurgEye worker")), address)

@@ -46,7 +46,7 @@ class Settings(BaseSettings):
     fps: float = Field(1.0, gt=0, le=30)
     """Samples a second for the analysis of cases."""
     jobs: int = Field(2, ge=0)
-    """Cases that this process analyses at once. With 0, a server leaves all analysis to workers."""
+    """Cases that this process analyses at once. It sets the role: with 0, a server only serves the API."""
     max_upload: ByteSize = Field(ByteSize(50 * 10**9), gt=0)
     max_queued: int = Field(1000, gt=0)
 
@@ -57,6 +57,11 @@ class Settings(BaseSettings):
         except ValidationError as error:
             problems = (f"SURGEYE_{str(item['loc'][0]).upper()}: {item['msg']}" for item in error.errors())
             raise InputError("; ".join(problems)) from None
+
+    @property
+    def analyses(self) -> bool:
+        """Whether this process analyses footage itself, for jobs and for questions."""
+        return self.jobs > 0
 
     @property
     def database(self) -> str:

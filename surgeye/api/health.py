@@ -25,7 +25,7 @@ class Health(BaseModel):
 def health(service: Wired, request: Request) -> Health:
     """200 once the server can answer, and 503 while its database is down."""
     if request.app.state.has_database:
-        service.store.runs.counts()
+        service.store.cases.counts()
     return Health()
 
 
@@ -34,9 +34,9 @@ def metrics(service: Wired, request: Request) -> PlainTextResponse:
     """In Prometheus's text format."""
     if request.app.state.has_database:
         try:
-            for status, count in service.store.runs.counts().items():
+            for status, count in service.jobs.counts().items():
                 _CASES.labels(status).set(count)
-            _WORKERS.set(len(service.store.workers.alive()))
+            _WORKERS.set(len(service.jobs.roster.alive()))
             _DATABASE.set(1)
         except BackendError:
             _DATABASE.set(0)

@@ -144,4 +144,4 @@ def test_a_case_that_came_with_an_abandoned_question_is_kept_and_queued(
         connection.close()
         assert model.hung_up.wait(3)
         wait_for(slots, 3)
-    assert [(case.id, case.status) for case in service.cases()] == [(run.case_id, "queued") for run in started] != []
+    assert [(case.id, case.status) for case in service.cases()] == [(case_id, "queued") for case_id in started] != []

@@ -1,6 +1,8 @@
+import sqlite3
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from dbos import DBOS
@@ -98,8 +100,7 @@ def test_cases_stay_queued_until_the_models_are_loaded(service, perceiver, opera
     loaded = threading.Event()
     with Worker(service, loaded):
         case = service.enqueue(service.add_case(operation).id)
-        wait_for(lambda: DBOS.list_workflows(status="PENDING"))
-        time.sleep(0.5)
+        time.sleep(0.6)
         assert (service.case(case.id).status, perceiver.frames) == ("queued", {})
         loaded.set()
         assert settled(service, case).status == "ready"
@@ -115,6 +116,29 @@ def test_a_worker_that_is_shut_down_leaves_its_job_to_the_next(service, perceive
     with Worker(service):
         assert settled(service, case).status == "ready"
     assert perceiver.frames["event"] == 100
+
+
+def test_a_job_that_keeps_being_interrupted_is_given_up_until_it_is_retried(service, operation):
+    with Worker(service, threading.Event()):  # It makes the queue, and takes nothing from it.
+        case = service.enqueue(service.add_case(operation).id)
+    with closing(sqlite3.connect(service.settings.home / "surgeye.db-jobs")) as queue, queue:
+        queue.execute("UPDATE workflow_status SET status = 'PENDING', executor_id = 'dead', recovery_attempts = 51")
+    with Worker(service):
+        assert "interrupted 50 times" in settled(service, case).error
+        wait_for(lambda: not DBOS.list_workflows(status=jobs.GIVEN_UP))
+        assert settled(service, service.enqueue(case.id)).status == "ready"
+    assert list((service.settings.home / "surgeye.db-locks").iterdir()) == []
+
+
+def test_a_cancelled_job_leaves_the_queue_and_no_case_has_two(service, operation):
+    with Worker(service, threading.Event()):
+        case = service.add_case(operation)
+        for _ in range(2):
+            service.enqueue(case.id, again=True)
+        assert list(service.jobs.find(jobs.WAITING).values()) == [case.id]
+        assert service.jobs.counts() == {"queued": 1, "analyzing": 0, "ready": 0, "failed": 0}
+        service.cancel(case.id)
+        assert service.jobs.find(jobs.WAITING) == {}
 
 
 def test_a_server_without_models_hands_gaps_to_a_worker(make_service, perceiver, operation, monkeypatch):

@@ -1,18 +1,20 @@
-"""Which workers are alive. Each holds a lock for as long as it is."""
+"""Which workers are alive. DBOS knows whose a job is, but not whether that worker still runs."""
 
 from sqlalchemy import delete, insert, select
 
 from memory_store import tables
-from memory_store.database import Database
-from memory_store.locks import Lock, Locks
+from memory_store.locks import Lock
+from memory_store.store import Store
 
 _PREFIX = "worker:"
 _name = tables.markers.c.name
 
 
-class Workers:
-    def __init__(self, database: Database, locks: Locks) -> None:
-        self._database, self._locks = database, locks
+class Roster:
+    """A worker holds a lock for as long as it lives, so its death is seen at once and needs no timeout."""
+
+    def __init__(self, store: Store) -> None:
+        self._database, self._locks = store.database, store.locks
 
     def lock(self, worker_id: str) -> Lock:
         return self._locks.lock(_PREFIX + worker_id)
