@@ -4,15 +4,13 @@ import math
 import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Protocol
 from unicodedata import normalize
 
 from perception.datasets.label_files import entry, malformed
 from perception.datasets.names import label_name
 from perception.errors import InputError
-
-if TYPE_CHECKING:
-    from perception.datasets.table import Table
 
 _FLAGS = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
 _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null"})
@@ -32,9 +30,19 @@ def is_flag(text: str) -> bool:
     return _flag(text) is not None
 
 
+class Sheet(Protocol):
+    """What a row needs to know about its table."""
+
+    path: Path
+    columns: dict[str, int]
+
+    @property
+    def decimal_mark(self) -> str | None: ...
+
+
 @dataclass(slots=True)
 class Row:
-    table: "Table"
+    table: Sheet
     line: int
     cells: list[str]
 

@@ -1,14 +1,15 @@
 """Signing in from a browser, which trades a key for a cookie so that links and the player work too."""
 
+import hashlib
 import hmac
 import html
 import re
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 from urllib.parse import parse_qs
 
+from itsdangerous import TimestampSigner
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
@@ -20,7 +21,7 @@ _PAGE = Template(Path(__file__).with_name("signin.html").read_text("utf-8"))
 
 
 class Keys:
-    """A session is an expiry time signed with a key. Every server accepts it, until that key is withdrawn."""
+    """A session is the time of signing in, signed with a key. Every server accepts it, until that key is withdrawn."""
 
     def __init__(self, keys: Sequence[str]) -> None:
         self._keys = keys
@@ -32,9 +33,7 @@ class Keys:
         return any(hmac.compare_digest(key.encode(), known.encode()) for known in self._keys)
 
     def accept_session(self, session: str) -> bool:
-        expires = session.partition(".")[0]
-        signed = any(hmac.compare_digest(session.encode(), _sign(key, expires).encode()) for key in self._keys)
-        return signed and int(expires) > time.time()
+        return any(_signer(key).validate(session, SESSION_SECONDS) for key in self._keys)
 
 
 def page(destination: str = "/", message: str = "", status: int = 200) -> Response:
@@ -61,11 +60,11 @@ async def respond(request: Request, keys: Keys) -> Response:
     if not keys.accept(key):
         return page(destination, "That key is not valid.", 401)
     response = RedirectResponse(destination, 303)
-    session = _sign(key, str(int(time.time()) + SESSION_SECONDS))
+    session = _signer(key).sign("session").decode()
     secure = request.headers.get("origin", str(request.url)).startswith("https:")
     response.set_cookie(COOKIE, session, SESSION_SECONDS, httponly=True, samesite="lax", secure=secure)
     return response
 
 
-def _sign(key: str, expires: str) -> str:
-    return f"{expires}.{hmac.new(key.encode(), f'surgeye session {expires}'.encode(), 'sha256').hexdigest()}"
+def _signer(key: str) -> TimestampSigner:
+    return TimestampSigner(key, salt=COOKIE, key_derivation="hmac", digest_method=hashlib.sha256)

@@ -2,12 +2,11 @@
 
 import threading
 from contextlib import suppress
-from typing import Annotated, Any
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, Field, Strict, StrictBool, ValidationError, field_validator
+from pydantic import ValidationError, field_validator
 
-from agent.inquiry import MAX_CONVERSATION_ID, MAX_QUESTION
+from agent.inquiry import MAX_QUESTION
 from perception.errors import InputError, SurgEyeError, TooLargeError
 from surgeye.api.base import MAX_BODY
 from surgeye.api.common import QUESTIONS, UPLOADS, Wired
@@ -16,26 +15,10 @@ from surgeye.api.errors import describe
 from surgeye.api.forms import UNLIMITED, body, form_schema, is_form, read_form
 from surgeye.api.rest.cases import Upload
 from surgeye.api.rest.comparison import ComparedAnswer, compared
+from surgeye.api.rest.question import CaseQuestion, Now, Question
 from surgeye.service import Service
 
 router = APIRouter(tags=["chat"])
-
-Now = Annotated[float, Field(ge=0, allow_inf_nan=False, description="The question's now, in seconds.")]
-
-
-class Question(BaseModel):
-    question: str = Field(max_length=MAX_QUESTION, pattern=r"\S")
-    conversation_id: str | None = Field(None, max_length=MAX_CONVERSATION_ID)
-    at: Annotated[Now, Strict()] | None = None  # Or `false` would cut the timeline at its start.
-    compare: StrictBool = Field(False, description="Also ask the comparison model, whose answer no evidence backs.")
-
-    @property
-    def context(self) -> dict[str, Any]:
-        return {"conversation_id": self.conversation_id, "at": self.at}
-
-
-class CaseQuestion(Question):
-    case_id: str
 
 
 class FileQuestion(Question, Upload):

@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
@@ -14,11 +14,9 @@ from bench.vlm.frames import shown, spread
 from bench.vlm.models import VisionModel, open_model
 from perception.errors import SurgEyeError
 from surgeye.api.common import Wired
+from surgeye.api.rest.question import Question
 from surgeye.service import Service
 from surgeye.settings import Settings
-
-if TYPE_CHECKING:
-    from surgeye.api.rest.chat import Question
 
 router = APIRouter(tags=["chat"])
 _log = logging.getLogger(__name__)
@@ -49,14 +47,14 @@ def comparison_model(service: Wired) -> ComparisonModel:
     return ComparisonModel(model=None)
 
 
-def compared(service: Service, asked: "Question", answer: Answer) -> ComparedAnswer:
+def compared(service: Service, asked: Question, answer: Answer) -> ComparedAnswer:
     """The answer, with a comparison if one was asked for. A failure there becomes the comparison's `error`."""
     return ComparedAnswer(
         **dict(answer), comparison=_compare(service, asked, answer.case_id) if asked.compare else None
     )
 
 
-def _compare(service: Service, asked: "Question", case_id: str) -> Comparison:
+def _compare(service: Service, asked: Question, case_id: str) -> Comparison:
     name = service.settings.vlm_model
     try:
         model = _model(service.settings)

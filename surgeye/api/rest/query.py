@@ -10,7 +10,7 @@ from agent.inquiry import MAX_CONVERSATION_ID
 from skills.check import MAX_LENGTH
 from surgeye.api.common import QUESTIONS, Wired
 from surgeye.api.departures import Abandoned
-from surgeye.api.rest.chat import Now
+from surgeye.api.rest.question import Now
 
 router = APIRouter(tags=["chat"])
 

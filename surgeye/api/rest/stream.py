@@ -17,9 +17,9 @@ from surgeye.api.common import QUESTIONS, Wired
 from surgeye.api.departures import Abandoned
 from surgeye.api.errors import explain
 from surgeye.api.replies import binary
-from surgeye.api.rest.chat import CaseQuestion
 from surgeye.api.rest.comparison import compared
 from surgeye.api.rest.model import reporting_set_up
+from surgeye.api.rest.question import CaseQuestion
 
 router = APIRouter(tags=["chat"])
 

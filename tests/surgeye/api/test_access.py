@@ -68,6 +68,7 @@ def test_signing_in_gives_a_session_that_other_sites_cannot_use(locked, monkeypa
     session = locked.cookies[signin.COOKIE]
     assert not signin.Keys(["second-key"]).accept_session(session)
     assert not signin.Keys(["first-key"]).accept_session(f"9{session}")
+    assert not any(signin.Keys(["first-key"]).accept_session(odd) for odd in ("", ".", "é.é.é", "a.b", session[:-9]))
     with monkeypatch.context() as patch:
         later = time.time() + signin.SESSION_SECONDS + 1
         patch.setattr(time, "time", lambda: later)

@@ -73,6 +73,13 @@ def test_a_file_name_is_only_ever_text(client, service, operation, name, shown):
     assert [path.name for path in (service.settings.home / "media" / case["id"]).iterdir()] == ["part-0"]
 
 
+def test_a_file_name_in_another_encoding_is_no_reason_to_refuse(client, operation):
+    head = b'--b\r\nContent-Disposition: form-data; name=file; filename="op\xe9ration.mp4"\r\n\r\n'
+    content = head + operation.read_bytes() + b"\r\n--b--\r\n"
+    response = client.post("/v1/cases", content=content, headers={"Content-Type": "multipart/form-data; boundary=b"})
+    assert response.json()["name"] == "op\N{REPLACEMENT CHARACTER}ration.mp4"
+
+
 @pytest.mark.parametrize("route", ["/v1/cases", "/v1/chat", "/v1/perception/event"])
 def test_bad_uploads_name_their_cause_and_leave_nothing(client, service, operation, route):
     def refusal(**request):
