@@ -147,6 +147,7 @@ class CholecSeg8k(CutFromCholec80):
 
 class M2caiToolLocations(CutFromCholec80):
     format = "m2cai16-tool-locations"
+    aliases = ("m2cai", "m2cai16")
     markers = ("Annotations/v*_*.xml",)
     number_offset = 66
 

@@ -20,6 +20,8 @@ class Dataset(ABC):
     """One folder in one layout. Creating it reads nothing; labels are read a video at a time."""
 
     format: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()
+    """Other names that its folder goes by."""
     markers: ClassVar[tuple[str, ...]] = ()
     """Patterns that only this layout matches, for a folder whose name does not give it away."""
     file: Path | None = None

@@ -38,6 +38,7 @@ class Endoscapes(Dataset):
     """Reads the published `train`, `val`, `test` and `semseg` folders, or `images`, `masks` and `cvs.csv`."""
 
     format = "endoscapes"
+    aliases = ("endoscapes2023",)
     markers = ("*/annotation_ds_coco.json", "cvs.csv")
     procedure = "cholecystectomy"
     palette = Palette(dict(enumerate(CLASSES)), ignore=(7, IGNORE))  # One published mask has a stray 7.

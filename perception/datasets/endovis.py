@@ -45,6 +45,7 @@ class EndoVis2017(_EndoVis):
     """Masks by instrument type. The parts (shaft, wrist, claspers) are merged."""
 
     format = "endovis2017"
+    aliases = ("endovis17",)
     sequences = "instrument_dataset_*"
     markers = (f"{sequences}/ground_truth", f"*/{sequences}/ground_truth")
 
@@ -73,6 +74,7 @@ class EndoVis2018(_EndoVis):
     """Colour masks in each sequence's `labels` folder, decoded by `labels.json`."""
 
     format = "endovis2018"
+    aliases = ("endovis18",)
     sequences = "seq_*"
     markers = (f"{sequences}/left_frames", f"*/{sequences}/left_frames")
 

@@ -2,40 +2,33 @@
 
 import re
 from pathlib import Path
+from pkgutil import resolve_name
 
-from perception.datasets.autolaparo import AutoLaparo
-from perception.datasets.cholec80 import Cholec80, CholecSeg8k, M2caiToolLocations
-from perception.datasets.cholect import CholecT45, CholecT50
 from perception.datasets.dataset import Dataset
-from perception.datasets.endoscapes import Endoscapes
-from perception.datasets.endovis import EndoVis2017, EndoVis2018
-from perception.datasets.gynsurg import GynSurg
 from perception.datasets.label_files import find
-from perception.datasets.multibypass140 import MultiBypass140
-from perception.datasets.pitvis import PitVis
 from perception.datasets.plain import Coco, Frames, Intervals, Masks, Plain
-from perception.datasets.psi_ava import PsiAva
-from perception.datasets.robustmis import RobustMis
-from perception.datasets.sar_rarp50 import SarRarp50
 from perception.errors import InputError
 
-READERS: tuple[type[Dataset], ...] = (
-    Cholec80,
-    CholecT45,
-    CholecT50,
-    CholecSeg8k,
-    M2caiToolLocations,
-    Endoscapes,
-    RobustMis,
-    GynSurg,
-    MultiBypass140,
-    PsiAva,
-    PitVis,
-    EndoVis2017,
-    EndoVis2018,
-    AutoLaparo,
-    SarRarp50,
+_PUBLIC = (
+    "cholec80:Cholec80",
+    "cholect:CholecT45",
+    "cholect:CholecT50",
+    "cholec80:CholecSeg8k",
+    "cholec80:M2caiToolLocations",
+    "endoscapes:Endoscapes",
+    "robustmis:RobustMis",
+    "gynsurg:GynSurg",
+    "multibypass140:MultiBypass140",
+    "psi_ava:PsiAva",
+    "pitvis:PitVis",
+    "endovis:EndoVis2017",
+    "endovis:EndoVis2018",
+    "autolaparo:AutoLaparo",
+    "sar_rarp50:SarRarp50",
 )
+"""Each reader's module in this package, and its class. The first whose markers match a folder reads it."""
+
+READERS: tuple[type[Dataset], ...] = tuple(resolve_name(f"{__package__}.{name}") for name in _PUBLIC)
 PLAIN_READERS: tuple[type[Dataset], ...] = (Plain, Coco, Masks, Frames, Intervals)
 FORMATS = tuple(reader.format for reader in (*READERS, *PLAIN_READERS))
 
@@ -44,15 +37,7 @@ def _letters(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
-_BY_NAME = {_letters(reader.format): reader for reader in READERS} | {
-    "m2cai": M2caiToolLocations,
-    "m2cai16": M2caiToolLocations,
-    "endoscapes2023": Endoscapes,
-    "pitvis2023": PitVis,
-    "endovis17": EndoVis2017,
-    "endovis18": EndoVis2018,
-    "robustmis2019": RobustMis,
-}
+_BY_NAME = {_letters(name): reader for reader in READERS for name in (reader.format, *reader.aliases)}
 
 
 def reader_named(name: str) -> type[Dataset] | None:

@@ -55,6 +55,7 @@ class PitVis(IntervalDataset):
     """Reads `annotations_NN.csv` as published, or `instruments_csv` with the changes of step in `steps_csv`."""
 
     format = "pitvis"
+    aliases = ("pitvis2023",)
     markers = ("annotations_*.csv", "instruments_csv/instruments_*.csv", "steps_csv/steps_*.csv")
     procedure = "pituitary_surgery"
 

@@ -20,6 +20,7 @@ class RobustMis(Dataset):
     """Reads the published `SURGERY/CASE/FRAME/raw.png` folders, or `images` and `masks`."""
 
     format = "robustmis"
+    aliases = ("robustmis2019",)
     markers = ("Training/*/*/*/raw.png",)
     procedure = "colorectal_surgery"
 

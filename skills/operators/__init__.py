@@ -1,6 +1,10 @@
-"""SurgEye's own operators. Importing a module registers those in it, in the order that the docs list them."""
+"""SurgEye's own operators. Every module here is imported, which registers the operators in it."""
 
 from importlib import import_module
+from pkgutil import iter_modules
 
-for _name in "signals episodes arithmetic measures truths labels actions picture ranking overview".split():
+_FIRST = "signals episodes arithmetic measures truths labels actions picture ranking overview".split()
+"""The order in which the docs list them. Other modules follow by name."""
+
+for _name in (*_FIRST, *(module.name for module in iter_modules(__path__))):
     import_module(f"{__name__}.{_name}")

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,11 +13,15 @@ from perception.datasets import DataFolder
 from perception.errors import InputError
 from perception.local import LocalPerceiver
 from perception.manifest import load_manifest
+from perception.training import recipe as recipes
 from perception.training import run
 from perception.training.batches import Batches
 from perception.training.checkpoint import Checkpoints
 from perception.training.loop import Trainer
 from perception.training.recipe import Recipe, load_recipe
+from surgeye.service import Service
+from surgeye.settings import Settings
+from tests.contributing import ROOT, new_file
 
 
 def train(recipe, data, folder, only=()):
@@ -110,6 +115,21 @@ def test_adding_a_label_retrains_nothing_else(toy_data, trained, tmp_path, pictu
         LocalPerceiver(each / "pack").perceive([picture], ["event"])[0].tasks["event"] for each in (trained, tmp_path)
     )
     assert new.scores[:-1] == old.scores
+
+
+def test_a_task_is_one_recipe(toy_data, trained, tmp_path, monkeypatch):
+    path, text = new_file("Add a task")
+    assert ROOT / Path(path).parent == recipes.RECIPES
+    monkeypatch.setattr(recipes, "RECIPES", tmp_path)
+    smaller = text.replace('extends = "starter"', f"extends = '{trained / 'pack'}'").replace("steps = 300", "steps = 2")
+    (tmp_path / Path(path).name).write_text(smaller)
+    videos = shutil.copytree(toy_data / "toy", tmp_path / "data" / "my-videos")
+    (videos / "frames.csv").write_text((videos / "frames.csv").read_text().replace("event:smoke", "lens:fog"))
+    (tmp_path / "data" / "splits.csv").write_text((toy_data / "splits.csv").read_text().replace("toy", "my-videos"))
+    train("lens", tmp_path / "data", tmp_path)
+    with Service(Settings(pack=tmp_path / "pack").with_store(tmp_path / "home")) as service:
+        answer = service.query_about(videos / "images/a/7.png", "duration(fog)", procedure="appendectomy")
+        assert [span.task for span in service.timeline(answer.case_id).coverage()] == ["lens"]
 
 
 @pytest.mark.parametrize(
