@@ -142,17 +142,17 @@ def upload(server, path):
 
 
 def kills(options):
-    """`surgeye serve` on SQLite is killed 20 times. A client sends a case in each life, and again if unanswered."""
+    """`surgeye serve` on SQLite is killed many times. A client sends a case in each life, and again if unanswered."""
     perceiver, moments = slow(0.02), Counter()
     with Rig(perceiver) as rig, ThreadPoolExecutor(1) as client:
-        paths, acknowledged = [rig.operation(number) for number in range(16)], {}
+        paths, acknowledged = [rig.operation(number) for number in range(options.kills - options.kills // 5)], {}
 
         def send(path):
             with suppress(httpx2.TransportError):
                 acknowledged[path] = upload(server, path)["id"]
 
         server, waiting = rig.start("serve"), iter(paths)
-        for number in range(20):
+        for number in range(options.kills):
             if number % 5 == 4:
                 time.sleep(chance.uniform(0, 5))
                 moments["starting"] += 1
@@ -171,7 +171,8 @@ def kills(options):
         folders = len(list((rig.folder / "home/media").iterdir()))
         again = perceiver.frames["event"] - 120 * len(paths)
         audit = rig.audit(paths)
-        return {"kills": moments, "lost": lost, **audit, "media_folders": folders, "frames_computed_again": again}
+        left = {"media_folders": folders, "lock_files": len(list(rig.folder.glob("home/*-locks/*")))}
+        return {"kills": moments, "lost": lost, **audit, **left, "frames_computed_again": again}
 
 
 def workers(options):
@@ -273,6 +274,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (kills, workers, clients, memory)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--kills", type=int, default=100, help="For `kills`: how many.")
     parser.add_argument("--clip", type=Path, help="For `memory`: real footage whose outputs are replayed.")
     parser.add_argument("--fps", type=float, default=0.1, help="For `memory`: the long recordings' sampling rate.")
     options = parser.parse_args()

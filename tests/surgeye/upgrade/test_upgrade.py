@@ -1,0 +1,59 @@
+"""Stores that release 0.1.0 wrote, on painted footage. scripts/release_store.py makes the archives."""
+
+import json
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+from fastapi.testclient import TestClient
+
+from surgeye.api.app import create_app
+from surgeye.jobs.worker import Worker
+from tests.servers import program, wait_for
+
+
+def as_far_as(old, new):
+    """`new` without the fields that were added since."""
+    if isinstance(old, dict):
+        return {key: as_far_as(value, new[key]) for key, value in old.items()}
+    if isinstance(old, list):
+        return [as_far_as(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_what_an_earlier_release_stored_opens_whole(database, request, make_service, tmp_path):
+    with tarfile.open(Path(__file__).with_name(f"0.1.0-{database}.tar.gz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    url = request.getfixturevalue("postgres_url") if database == "postgresql" else None
+    if url:
+        restore = [program("psql"), "-X", "-q", "-v", "ON_ERROR_STOP=1", "-f", tmp_path / "database.sql", url]
+        subprocess.run(restore, check=True, stdout=subprocess.DEVNULL)
+    replies = json.loads((tmp_path / "replies.json").read_text())
+    cases = {case["name"].removesuffix(".mp4"): case["id"] for case in replies["/v1/cases"]}
+    service = make_service(database_url=url)
+    client = TestClient(create_app(service), base_url="http://127.0.0.1")
+
+    assert [case["status"] for case in replies["/v1/cases"]] == ["failed", "queued", "analyzing", "ready", "ready"]
+    assert len(replies[f"/v1/cases/{cases['ready']}/corrections"]) == len(replies["/v1/traces"]) == 2
+    for path, old in replies.items():
+        assert as_far_as(old, client.get(path).json()) == old, path
+
+    # The conversation goes on, and the corrections still outrank the pack.
+    conversation = replies["/v1/traces"][0]["conversation_id"]
+    assert service.ask(cases["ready"], "Was there any bleeding?", conversation_id=conversation).value is True
+    assert [trace.conversation_id for trace in service.store.traces.list()] == [conversation] * 3
+    assert service.query(cases["ready"], "start(clipping_cutting)").value == 24
+    assert service.query(cases["ready"], "duration(grasper)").value == 7
+
+    # The stored jobs themselves finish, and the cancelled one stays cancelled.
+    jobs = service.jobs.find("ENQUEUED", "PENDING")
+    with Worker(service):
+        wait_for(lambda: not service.jobs.find("ENQUEUED", "PENDING"))
+    assert service.jobs.find("SUCCESS").items() >= jobs.items() and len(jobs) == 3
+    for name, seconds in (("interrupted", 9), ("queued", 8)):
+        assert service.case(cases[name]).status == "ready"
+        assert service.query(cases[name], "duration(grasper)").value == seconds
+    assert service.case(cases["cancelled"]).error == "Cancelled."
+    assert list(tmp_path.glob("home/*-locks/*")) == []
