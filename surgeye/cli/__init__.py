@@ -1,6 +1,5 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
-import os
 import sys
 
 import typer
@@ -22,7 +21,6 @@ app.add_typer(vlm.app, name="vlm")
 
 
 def main() -> None:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     try:
         app(prog_name="surgeye")
     except SurgEyeError as error:

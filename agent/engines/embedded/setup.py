@@ -1,7 +1,6 @@
 """The one-off work before the first answer: fetch the model, and convert it."""
 
 import hashlib
-import os
 import shutil
 import subprocess
 import sys
@@ -62,7 +61,6 @@ def made_once(path: Path) -> Iterator[Path | None]:
 
 
 def _download(model: str, report: Report) -> Path:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import snapshot_download
 
     class Progress(tqdm):
