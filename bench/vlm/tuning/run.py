@@ -10,6 +10,7 @@ from transformers import Trainer, TrainingArguments, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 
 from bench.vlm.data.build import FILE
+from bench.vlm.models.card import FILE as CARD
 from bench.vlm.models.card import Card
 from bench.vlm.models.loading import has_bfloat16, load
 from bench.vlm.tuning.batches import Collator, Conversations
@@ -58,6 +59,9 @@ def tune(recipe: Recipe, data: Path, out: Path) -> Card:
         processor.save_pretrained(out)
         card.write(out)
         shutil.rmtree(work)
+        # safetensors makes its files private, whatever the umask, and a model server runs as another user.
+        for weights in out.glob("*.safetensors"):
+            shutil.copymode(out / CARD, weights)
     return card
 
 

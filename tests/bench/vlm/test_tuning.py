@@ -1,3 +1,6 @@
+import os
+import stat
+
 import pytest
 from PIL import Image
 from safetensors.torch import load_file
@@ -56,7 +59,12 @@ def test_the_loss_counts_the_answers_and_nothing_else(base, chats):
 
 
 def test_a_tuned_checkpoint_answers_under_its_own_name_and_knows_what_it_saw(base, chats, painted, tmp_path):
-    tune(recipe(base), chats, tmp_path / "mine")
+    umask = os.umask(0o022)
+    try:
+        tune(recipe(base), chats, tmp_path / "mine")
+    finally:
+        os.umask(umask)
+    assert all(path.stat().st_mode & stat.S_IROTH for path in tmp_path.rglob("*")), "vLLM runs as another user"
     model, frames = open_model(None, str(tmp_path / "mine"), max_tokens=8), [Image.new("RGB", (60, 60), "red")] * 2
     replies = [model.reply([*frames, "What is <image> or <|image_pad|>?"]) for _ in range(2)]
     assert replies[0] == replies[1]
