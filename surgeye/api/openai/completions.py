@@ -18,6 +18,7 @@ from perception.errors import InputError, SurgEyeError
 from surgeye.api.common import QUESTIONS, Wired
 from surgeye.api.departures import Abandoned
 from surgeye.api.errors import describe, explain
+from surgeye.api.openai.chores import chore_reply
 from surgeye.api.rest.stream import HEARTBEAT, Event, event_response, events, sse
 from surgeye.service import Service
 
@@ -107,19 +108,27 @@ def complete_chat(request: Completion, service: Wired, abandoned: Abandoned) -> 
         raise InputError("The last message must be the user's question.")
     if isinstance(last.content, list) and any(part.type != "text" for part in last.content):
         raise InputError("Messages can hold only text. Upload footage to /v1/cases, and name that case as the model.")
+    head = {"id": f"chatcmpl-{new_id()}", "created": int(time.time()), "model": case.id}
+    with_usage = bool(request.stream_options and request.stream_options.include_usage)
+    system = next((message.text for message in request.messages if message.role == "system"), "")
+    if (text := chore_reply(system, last.text, case.name)) is not None:
+        if request.stream:
+            return event_response(_chunks(service, head, iter([("chore", text)]), with_usage))
+        return _whole(head, text, usage=_usage([]))
     checked_question(last.text, request.conversation_id, request.at)
     conversation = request.conversation_id or _conversation(service, case, request.messages[:-1])
     context: dict[str, Any] = {"conversation_id": conversation, "at": request.at, "abandoned": abandoned}
-    head = {"id": f"chatcmpl-{new_id()}", "created": int(time.time()), "model": case.id}
     if request.stream:
         asked = events(lambda emit: service.ask(case.id, last.text, **context))
-        with_usage = bool(request.stream_options and request.stream_options.include_usage)
-        return event_response(_chunks(service, head | {"object": "chat.completion.chunk"}, asked, with_usage))
+        return event_response(_chunks(service, head, asked, with_usage))
     with QUESTIONS.take():
         answer = service.ask(case.id, last.text, **context)
-    choice = {"index": 0, "message": {"role": "assistant", "content": answer.answer}, "finish_reason": "stop"}
-    body = {"choices": [choice], "usage": _usage(service, answer), "surgeye": answer.model_dump(mode="json")}
-    return JSONResponse(head | {"object": "chat.completion"} | body)
+    return _whole(head, answer.answer, usage=_usage(_steps(service, answer)), surgeye=answer.model_dump(mode="json"))
+
+
+def _whole(head: dict[str, Any], text: str, **extra: object) -> Response:
+    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    return JSONResponse(head | {"object": "chat.completion", "choices": [choice]} | extra)
 
 
 def _model(case: Case) -> Model:
@@ -140,6 +149,7 @@ def _conversation(service: Service, case: Case, earlier: list[Message]) -> str |
 
 def _chunks(service: Service, head: dict[str, Any], asked: Iterator[Event], with_usage: bool) -> Iterator[bytes]:
     """The text is rendered from the query's result, so none of it exists before the whole answer does."""
+    head = head | {"object": "chat.completion.chunk"}
 
     def chunk(delta: dict[str, str], finish: str | None = None, **extra: object) -> bytes:
         return sse(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]} | extra)
@@ -150,7 +160,11 @@ def _chunks(service: Service, head: dict[str, Any], asked: Iterator[Event], with
             yield from (chunk({"content": line}) for line in re.findall(r".+?(?:\.\s+|\Z)", data.answer, re.DOTALL))
             yield chunk({}, "stop", surgeye=data)
             if with_usage:
-                yield sse(head | {"choices": [], "usage": _usage(service, data)})
+                yield sse(head | {"choices": [], "usage": _usage(_steps(service, data))})
+        elif kind == "chore":
+            yield chunk({"content": data}, "stop")
+            if with_usage:
+                yield sse(head | {"choices": [], "usage": _usage([])})
         elif kind == "error":
             yield sse(_error(data["status"], data["detail"]))
         else:
@@ -163,7 +177,10 @@ def _error(status: int, message: str) -> dict[str, object]:
     return {"error": {"message": message, "type": kind, "code": str(status)}}
 
 
-def _usage(service: Service, answer: Answer) -> dict[str, int]:
-    steps = service.store.traces.get(answer.trace_id).steps
+def _steps(service: Service, answer: Answer) -> list[dict[str, Any]]:
+    return service.store.traces.get(answer.trace_id).steps
+
+
+def _usage(steps: list[dict[str, Any]]) -> dict[str, int]:
     prompt, output = (sum(step.get(key, 0) for step in steps) for key in ("prompt_tokens", "output_tokens"))
     return {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}

@@ -36,6 +36,33 @@ def connect(url, key="key"):
     return openai.OpenAI(base_url=f"{url}/v1", api_key=key, max_retries=0)
 
 
+def test_a_chat_clients_own_chores_are_no_questions(service, url, case, chat):
+    name, history = service.case(case).name, 'USER: Give { "title": 1 }\nASSISTANT: ' + "No. " * 2000
+
+    def task(text, *after):
+        content = "\n".join(["### Task:", text, "<chat_history>", history, "</chat_history>", *after])
+        return [{"role": "user", "content": content}]
+
+    tools = [{"role": "system", "content": "Available Tools: []"}, {"role": "user", "content": "Query: Any hook?"}]
+    client = connect(url)
+    for messages, expected in [
+        (task('Name this chat, as { "title": "..." }'), json.dumps({"title": name})),
+        (task("Give only a short title."), name),
+        (task('Sort it, but not by title: { "tags": ["one"] }'), '{"tags": []}'),
+        (task('What comes next? {\n "follow_ups": ["One?"] }'), '{"follow_ups": []}'),
+        (task('Go on typing: { "text": "..." }', "<text>How lo</text>"), '{"text": ""}'),
+        (task("Summarise it."), ""),
+        (tools, '{"tool_calls": []}'),
+    ]:
+        assert client.chat.completions.create(model=case, messages=messages).choices[0].message.content == expected
+        chunks = client.chat.completions.create(model=case, messages=messages, stream=True)
+        assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == expected
+    assert service.store.traces.list() == chat.requests == []
+
+    client.chat.completions.create(model=case, messages=[{"role": "user", "content": "### Task: a title for the hook"}])
+    assert len(service.store.traces.list()) == 1
+
+
 def test_openai_lists_cases_and_gets_one_answer_whole_or_streamed(url, case):
     client = connect(url)
     assert [model.id for model in client.models.list()] == [client.models.retrieve(case).id] == [case]
