@@ -60,7 +60,7 @@ x-api: &api
 x-perception: &perception
   <<: *surgeye
   command: [serve-perception, --host, 0.0.0.0, --port, "8000"]
-  environment:
+  environment: &perception-settings
     SURGEYE_API_KEYS: *model-key
     SURGEYE_PACK: ${SURGEYE_PACK:-}
   volumes: ["models:/home/surgeye/.cache", "packs:/packs"]
@@ -102,6 +102,9 @@ services:
   perception:
     <<: *perception
     profiles: ["", gpu]
+    environment:
+      <<: *perception-settings
+      SURGEYE_DEVICE: cuda  # So that a GPU that does not work stops the service, with the cause.
     deploy: *gpu
 
   perception-cpu:
@@ -185,6 +188,7 @@ services:
     environment:
       AWS_ACCESS_KEY_ID: surgeye
       AWS_SECRET_ACCESS_KEY: *s3-secret
+      WEED_LEVELDB2_DIR: /storage/filer  # The list of files. The image would keep it in /data, off the volume.
     volumes: ["footage:/storage"]
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]

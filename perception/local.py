@@ -28,6 +28,12 @@ class LocalPerceiver:
     def manifest(self) -> Manifest:
         return self._manifest
 
+    @property
+    def device(self) -> str:
+        from perception.network.device import describe
+
+        return describe(self.load([]).device)
+
     def load(self, tasks: Sequence[str] | None = None) -> "Model":
         """Load some tasks, or all, ahead of their first use."""
         names = [

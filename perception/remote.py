@@ -28,6 +28,10 @@ class Perceived(BaseModel):
     outputs: list[FrameOutput]
 
 
+class Device(BaseModel):
+    device: str
+
+
 def pack_images(images: Sequence[Image]) -> tuple[list[str], bytes]:
     """Each image's `WIDTHxHEIGHT`, and their RGB bytes one after another."""
     return [f"{image.shape[1]}x{image.shape[0]}" for image in images], b"".join(image.tobytes() for image in images)
@@ -67,6 +71,10 @@ class RemotePerceiver:
             except BackendError:
                 self._checked_at = time.monotonic()
         return self._manifest
+
+    @property
+    def device(self) -> str:
+        return self._parse(Device, self.send("GET", "/v1/device", timeout=10)).device
 
     def perceive(self, images: Sequence[Image], tasks: Sequence[str]) -> list[FrameOutput]:
         batches = (images[start : start + MAX_FRAMES] for start in range(0, len(images), MAX_FRAMES))

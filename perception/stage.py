@@ -83,4 +83,8 @@ class Perceiver(Protocol):
     @property
     def manifest(self) -> "Manifest": ...
 
+    @property
+    def device(self) -> str:
+        """Where the network runs, such as `cpu` or `cuda:0 (NVIDIA L4)`."""
+
     def perceive(self, images: Sequence[Image], tasks: Sequence[str]) -> list[FrameOutput]: ...

@@ -36,6 +36,10 @@ class BatchingPerceiver:
         return self._model.manifest
 
     @property
+    def device(self) -> str:
+        return self._model.device
+
+    @property
     def waiting(self) -> int:
         return sum(len(request.images) for request in self._waiting)
 

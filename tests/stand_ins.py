@@ -66,6 +66,8 @@ def scene(grasper=(), bleeding=(), black=(), clipping_from=float("inf"), size=(1
 class PaintPerceiver:
     """Finds the colours that `scene` paints. `before(images, tasks)` lets a test stall it or make it fail."""
 
+    device = "easel"
+
     def __init__(self, before=None, manifest=MANIFEST):
         self.before, self.manifest = before, manifest
         self.frames = Counter()

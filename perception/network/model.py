@@ -14,6 +14,7 @@ from perception.errors import InputError
 from perception.manifest import GATE, Manifest
 from perception.network.backbone import Backbone, autocast, has_fast_bf16
 from perception.network.decoder import Placement, Raw
+from perception.network.device import choose_device
 from perception.network.gate import BLANK, Gate, is_blank
 from perception.network.graphs import Graphs, T
 from perception.network.pathway import PathwayNetwork
@@ -33,7 +34,7 @@ class Model:
     """
 
     def __init__(self, pack: Path | None, manifest: Manifest, device: str | None, fused: bool | None = None) -> None:
-        self.pack, self.manifest, self.device = pack, manifest, _device(device)
+        self.pack, self.manifest, self.device = pack, manifest, choose_device(device)
         self.backbone = Backbone(manifest.backbone).to(self.device)
         if has_fast_bf16(self.device):
             # Autocast would convert these on every call. Norms and the residual stream stay in fp32.
@@ -132,10 +133,3 @@ class Model:
         if self.gate is None or self.manifest.gate is None:
             return [None] * len(descriptions)
         return self.gate.reasons(descriptions, self.manifest.gate)
-
-
-def _device(name: str | None) -> torch.device:
-    try:
-        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"Cannot use the device {name!r}: {str(error).splitlines()[0]}") from error

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, FastAPI, Query, Request
 
 from perception.manifest import Manifest
-from perception.remote import Perceived, unpack_images
+from perception.remote import Device, Perceived, unpack_images
 from perception.stage import Perceiver
 from surgeye.api.base import base_app
 from surgeye.api.common import Slots, Wired
@@ -28,6 +28,11 @@ router = APIRouter(tags=["perception"])
 @router.get("/v1/pack")
 def get_pack(service: Wired) -> Manifest:
     return service.perceiver.manifest
+
+
+@router.get("/v1/device")
+def get_device(service: Wired) -> Device:
+    return Device(device=service.perceiver.device)
 
 
 @router.post("/v1/frames", max_body_size=UNLIMITED, openapi_extra={"requestBody": _PIXELS})

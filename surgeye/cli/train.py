@@ -25,7 +25,12 @@ def train(
 
     from tqdm.contrib.logging import logging_redirect_tqdm
 
+    from perception.network.device import choose_device
     from perception.training import run
+    from surgeye.settings import Settings
+
+    if device := Settings().device:
+        choose_device(device)  # A GPU that does not work must stop the run, and not leave it to the CPU for days.
 
     parts = [name.strip().lower() for name in only.split(",") if name.strip()]
     log = logging.getLogger("perception.training")

@@ -2,8 +2,10 @@ import re
 
 import pytest
 
+from surgeye.api.perception_server import create_perception_app
 from surgeye.doctor import diagnose
 from tests.engines import ScriptedEngine
+from tests.processes import serving_in_thread
 from tests.servers import free_port
 
 QUESTION = "How long was the hook in view?"
@@ -62,3 +64,9 @@ def test_each_part_that_is_down_says_what_to_fix(make_service):
 
 def test_a_server_that_relies_on_workers_needs_one(make_service):
     assert verdicts(make_service(jobs=0))["jobs"].status == "failed"
+
+
+def test_the_device_is_named_also_on_another_machine(service, make_service, perceiver):
+    assert "runs on easel" in verdicts(service)["perception"].detail
+    with serving_in_thread(create_perception_app(service.settings, perceiver)) as url:
+        assert "runs on easel" in verdicts(make_service(perception_url=url))["perception"].detail
