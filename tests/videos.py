@@ -63,6 +63,15 @@ def write_video(
     return path
 
 
+def add_sound_and_a_name(stream):
+    """A `prepare` for `write_video`."""
+    stream.container.metadata["title"] = stream.metadata["handler_name"] = "Madeup Patient"
+    sound = stream.container.add_stream("aac", rate=8000, layout="mono")
+    frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
+    frame.sample_rate, frame.pts, frame.time_base = 8000, 0, Fraction(1, 8000)
+    stream.container.mux([*sound.encode(frame), *sound.encode(None)])
+
+
 def _muxer(path):
     suffix = path.suffix[1:].lower()
     return {"mkv": "matroska", "ts": "mpegts", "mpg": "mpeg", "wmv": "asf", "y4m": "yuv4mpegpipe"}.get(suffix, suffix)

@@ -2,9 +2,11 @@
 
 import asyncio
 import threading
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends, Request
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _KEY = "surgeye.abandoned"
@@ -35,6 +37,8 @@ class Departures:
             message = await receive()
             if message["type"] == "http.request" and not message.get("more_body"):
                 watcher = asyncio.create_task(watch())
+            elif message["type"] == "http.disconnect":
+                left.set()
             return message
 
         try:
@@ -46,7 +50,10 @@ class Departures:
 
 
 async def abandoned(request: Request) -> threading.Event:
-    """Set once nobody waits for the reply. The route must read the request's body to its end."""
+    """Set once nobody waits for the reply. A route that takes a body must read it to its end."""
+    if request.method == "GET":
+        with suppress(ClientDisconnect):
+            await request.body()
     return request.scope[_KEY]
 
 

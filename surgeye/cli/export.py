@@ -17,7 +17,7 @@ Out = Annotated[Path | None, typer.Option(help="A file or a folder. Default: her
 
 
 @app.command()
-@with_settings(*STORE)
+@with_settings(*STORE, *PERCEPTION)
 def export(
     settings: "Settings",
     case: str,
@@ -27,10 +27,13 @@ def export(
     out: Out = None,
 ) -> None:
     """Write a case's report, timeline, chapters, boxes and masks, or corrections to a file."""
+    from surgeye.exports.clip import CAUTION
     from surgeye.notebook import SurgEye
 
     with SurgEye(**dict(settings)) as eye:
         typer.echo(eye.case(case).export(format_, out))
+        if format_ == "corrections" and eye.case(case).info.parts:
+            typer.echo(CAUTION, err=True)
 
 
 @app.command()

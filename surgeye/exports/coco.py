@@ -10,6 +10,7 @@ from perception import masks
 from perception.errors import InputError
 from perception.evidence import DETECTION, SEGMENTATION, Shape
 from surgeye.exports.shapes import shapes_between
+from surgeye.exports.watch import Watch
 from surgeye.service import Service
 
 NOMINAL_SIDE = 1000
@@ -17,7 +18,7 @@ NOMINAL_SIDE = 1000
 _WINDOW = 300
 
 
-def write_coco(service: Service, case_id: str, file: IO[bytes]) -> None:
+def write_coco(service: Service, case_id: str, file: IO[bytes], watch: Watch) -> None:
     case, timeline = service.case(case_id), service.timeline(case_id)
     width, height = case.width or NOMINAL_SIDE, case.height or NOMINAL_SIDE
     kinds = [(task, label) for task in (DETECTION, SEGMENTATION) for label in timeline.labels.get(task, [])]
@@ -29,6 +30,7 @@ def write_coco(service: Service, case_id: str, file: IO[bytes]) -> None:
             yield from (s for s in shapes_between(service.store, timeline, start, start + _WINDOW) if s.start >= start)
 
     for number, shape in enumerate(shapes(), 1):
+        watch.check()
         image = images.setdefault(shape.start, len(images) + 1)
         ids = {"id": number, "image_id": image, "category_id": categories[shape.task, shape.label]}
         lead = '{"annotations": [\n' if number == 1 else ",\n"

@@ -3,21 +3,19 @@
 import logging
 import tempfile
 import threading
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import IO, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
 from memory_store.cases import Case
 from memory_store.media import Media
 from perception.errors import BusyError, InputError, NotFoundError, SurgEyeError
-from perception.media import Recording
 from perception.media.container import open_container
 from perception.stage import Image
 from surgeye.exports.video import write_video
+from surgeye.exports.watch import Watch
 from surgeye.service import Service
 
 log = logging.getLogger(__name__)
@@ -46,14 +44,6 @@ def browser_format(media: Media, case: Case) -> str | None:
             return kind if frame and not frame.interlaced_frame and abs(frame.time or 0) < 0.1 else None
     except (InputError, ValueError):  # DICOM, a still image, or damage in the first frames.
         return None
-
-
-def write_copy(recording: Recording, file: IO[bytes], reached: Callable[[float], None] = lambda time: None) -> None:
-    def unchanged(time: float, image: Image) -> Image:
-        reached(time)
-        return image
-
-    write_video(recording, file, 0.0, recording.duration, unchanged)
 
 
 def copy_key(case_id: str) -> str:
@@ -105,19 +95,17 @@ class Copies:
         del self._states[case.id]
 
     def _copy(self, case: Case) -> None:
-        checked = time.monotonic()
+        watch, recording = Watch(self._service, case.id), self._service.recording(case.id)
 
-        def reached(seconds: float) -> None:
-            nonlocal checked
+        def unchanged(time: float, image: Image) -> Image:
             if self._closed.is_set():
                 raise BusyError("The server is stopping.")
-            if time.monotonic() - checked > 0.5:
-                checked = time.monotonic()
-                self._service.case(case.id)
-                self._states[case.id] = Playback(state="copying", progress=seconds / case.duration)
+            watch.check()
+            self._states[case.id] = Playback(state="copying", progress=time / case.duration)
+            return image
 
         with tempfile.TemporaryFile() as file:
-            write_copy(self._service.recording(case.id), file, reached)
+            write_video(recording, file, 0.0, recording.duration, unchanged)
             file.seek(0)
             self._service.store.media.put(copy_key(case.id), file)
-        self._service.case(case.id)
+        watch.confirm()

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 
 from surgeye.api.common import Slots, Wired
+from surgeye.api.departures import Abandoned
 from surgeye.api.replies import binary, download
 from surgeye.api.review.evidence import Seconds
 from surgeye.exports import FORMATS, FormatName
@@ -17,18 +18,20 @@ _EXPORTS = Slots(8, "exports")
 
 
 @router.get("/export/{format}", **binary(*(each.media_type for each in FORMATS.values())))
-def export_case(case_id: str, format: FormatName, service: Wired) -> Response:
+def export_case(case_id: str, format: FormatName, service: Wired, abandoned: Abandoned) -> Response:
     """The evidence as it stands, corrections included."""
     chosen, case = FORMATS[format], service.case(case_id)
     with _EXPORTS.take():
-        write = partial(chosen.write, service, case.id)
+        write = partial(chosen.write, service, case.id, abandoned=abandoned)
         return download(write, chosen.file_name(case.id), chosen.media_type, inline=format == "report")
 
 
 @router.get("/clip", **binary("video/mp4"))
-def export_clip(case_id: str, start: Seconds, end: Seconds, service: Wired, overlays: bool = False) -> Response:
+def export_clip(
+    case_id: str, start: Seconds, end: Seconds, service: Wired, abandoned: Abandoned, overlays: bool = False
+) -> Response:
     """A span without sound or metadata, with out-of-body frames blanked. This is not certified de-identification."""
     case = service.case(case_id)
     with _EXPORTS.take():
-        write = partial(write_clip, service, case.id, start=start, end=end, overlays=overlays)
+        write = partial(write_clip, service, case.id, start=start, end=end, overlays=overlays, abandoned=abandoned)
         return download(write, clip_name(case.id, start, end), "video/mp4")

@@ -42,7 +42,7 @@ export function showExports(review) {
       ),
       option(
         "Corrections",
-        "A dataset to train on. It holds the unblanked footage.",
+        "A dataset to train on. Its footage is blanked like a clip.",
         file("corrections", "ZIP", review.corrections.length > 0),
       ),
       option(

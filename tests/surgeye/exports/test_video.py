@@ -1,5 +1,11 @@
+import csv
 import io
-from fractions import Fraction
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+from zipfile import ZipFile
 
 import av
 import numpy as np
@@ -7,10 +13,13 @@ import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
 
+from memory_store.corrections import Corrections
+from perception.evidence import Coverage, Evidence, Finding, Label
 from surgeye.api.app import create_app
+from tests.processes import serving_in_thread
 from tests.servers import wait_for
 from tests.stand_ins import scene
-from tests.videos import clock, read_clock, write_dicom, write_video
+from tests.videos import add_sound_and_a_name, clock, read_clock, write_dicom, write_video
 
 
 def frames(content):
@@ -32,13 +41,13 @@ def playable(client, case):
     return client.get(f"{path}/video").content
 
 
-def test_a_clip_blanks_frames_that_the_gate_rejects_and_the_second_before(service, client, perceiver, tmp_path):
+def leaves_the_body(time):
     """The room is dim but not black, and comes into view between two samples."""
+    return np.full((120, 160, 3), 12, np.uint8) if 4.5 <= time < 7 else clock(time)
 
-    def draw(time):
-        return np.full((120, 160, 3), 12, np.uint8) if 4.5 <= time < 7 else clock(time)
 
-    case = service.add_case(write_video(tmp_path / "a.mp4", 10, draw=draw))
+def test_a_clip_blanks_frames_that_the_gate_rejects_and_the_second_before(service, client, perceiver, tmp_path):
+    case = service.add_case(write_video(tmp_path / "a.mp4", 10, draw=leaves_the_body))
     clip = client.get(f"/v1/cases/{case.id}/clip", params={"start": 2.5, "end": 9}).content
     for time, image in frames(clip).items():
         if 4 < time + 2.5 < 7:
@@ -55,19 +64,76 @@ def test_a_clip_blanks_what_could_not_be_analysed(service, client, perceiver, op
 
 
 def test_a_clip_has_no_sound_or_metadata(service, client, tmp_path):
-    def add_sound_and_a_name(stream):
-        stream.container.metadata["title"] = stream.metadata["handler_name"] = "Madeup Patient"
-        sound = stream.container.add_stream("aac", rate=8000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
-        frame.sample_rate, frame.pts, frame.time_base = 8000, 0, Fraction(1, 8000)
-        stream.container.mux([*sound.encode(frame), *sound.encode(None)])
-
     path = write_video(tmp_path / "Madeup Patient.mp4", 2, prepare=add_sound_and_a_name)
     assert b"Madeup" in path.read_bytes()
     reply = client.get(f"/v1/cases/{service.add_case(path).id}/clip", params={"start": 0, "end": 60})
     assert b"Madeup" not in reply.content and "Madeup" not in str(reply.headers)
     with av.open(io.BytesIO(reply.content)) as clip:
         assert [stream.type for stream in clip.streams] == ["video"]
+
+
+def test_the_footage_of_corrections_is_a_clip_and_no_label_lies_on_a_blanked_frame(service, client, tmp_path):
+    """A label file covers the whole case, and nothing has been analysed."""
+    case = service.add_case(write_video(tmp_path / "a.mp4", 10, draw=leaves_the_body, prepare=add_sound_and_a_name))
+    hook = Evidence(
+        labels={"detection": [Label("hook")]},
+        coverage=[Coverage("detection", 0, 10, "seen")],
+        findings=[Finding("detection", "hook", 0, 10, 1.0)],
+    )
+    service.store.sources.add(case.id, "import", "labels", hook)
+    Corrections(service.store, case.id).reject("detection", "hook", 2, 9)
+    content = client.get(f"/v1/cases/{case.id}/export/corrections").content
+    archive = ZipFile(io.BytesIO(content))
+    video = archive.read(f"videos/{case.id}.mp4")
+    assert all((image.max() < 4) == (4 < time < 7) for time, image in frames(video).items())
+    assert b"Madeup" not in content and len(av.open(io.BytesIO(video)).streams) == 1
+    rows = csv.DictReader(io.StringIO(archive.read(f"{case.id}.csv").decode("utf-8-sig")))
+    assert [(float(row["start"]), float(row["end"])) for row in rows] == [(2, pytest.approx(4.01)), (7, 9)]
+
+
+@pytest.fixture
+def encoder(monkeypatch):
+    """Goes on for as long as it may, and says when it began and ended."""
+    state = SimpleNamespace(began=threading.Event(), ended=threading.Event(), allowed=True)
+
+    def encode(recording, file, start, end, edit):
+        state.began.set()
+        try:
+            while state.allowed and not state.ended.wait(0.01):
+                edit(start, clock(0))
+        finally:
+            state.ended.set()
+
+    monkeypatch.setattr("surgeye.exports.footage.write_video", encode)
+    yield state
+    state.allowed = False
+
+
+@pytest.fixture(params=["clip?start=0&end=100", "export/corrections"])
+def export(request, service, operation):
+    """A case, and the path of an export of its pixels."""
+    case = service.analyse(service.add_case(operation).id)
+    Corrections(service.store, case.id).move_boundary(50, 53)
+    return case, f"/v1/cases/{case.id}/{request.param}"
+
+
+def test_encoding_stops_when_the_client_leaves(service, export, encoder):
+    with serving_in_thread(create_app(service)) as url:
+        with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as connection:
+            connection.sendall(f"GET {export[1]} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
+            assert encoder.began.wait(60)
+        stopped, encoder.allowed = encoder.ended.wait(60), False
+    assert stopped
+
+
+@pytest.mark.parametrize("at_the_last_frame", [False, True])
+def test_nothing_is_delivered_of_a_case_that_was_deleted_meanwhile(service, client, export, encoder, at_the_last_frame):
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(client.get, export[1])
+        assert encoder.began.wait(60)
+        service.delete(export[0].id)
+        stopped, encoder.allowed = at_the_last_frame or encoder.ended.wait(60), False
+    assert stopped and reply.result().status_code == 404
 
 
 def test_overlays_are_drawn_only_if_wanted(service, client, tmp_path):
