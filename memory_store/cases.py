@@ -69,6 +69,10 @@ class Cases:
             rows = connection.execute(select(_c.outcome, func.count()).group_by(_c.outcome)).all()
         return dict.fromkeys(get_args(Status), 0) | {outcome or "queued": count for outcome, count in rows}
 
+    def with_footage(self, fingerprint: str) -> builtins.list[Case]:
+        """Those that were made from the same bytes, under any name."""
+        return self._select(tables.cases.c.fingerprint.startswith(f"{fingerprint.partition(':')[0]}:"))
+
     def update(self, case_id: str, **changes: Any) -> Case:
         with self._database.write() as connection:
             connection.execute(update(tables.cases).where(tables.cases.c.id == case_id).values(changes))

@@ -20,6 +20,10 @@ _WRITE_BLOCK = 16 * 2**20
 _S3_OPTIONS = {"use_listings_cache": False, "config_kwargs": {"retries": {"total_max_attempts": 2}, "read_timeout": 60}}
 
 
+class MissingMediaError(BackendError):
+    """The storage works, and a case's file is not in it."""
+
+
 class Media:
     """Files by key. A key is `CASE_ID/NAME`, and is never made from a user's file name."""
 
@@ -51,7 +55,7 @@ class Media:
 
     def open(self, key: str) -> BinaryIO:
         """A seekable file."""
-        with _errors():
+        with _errors(), _expected():
             if path := self.local_path(key):
                 return path.open("rb")
             return io.BufferedReader(_Remote(self._files.open(self._path(key), "rb", block_size=_READ_BLOCK)))
@@ -61,7 +65,7 @@ class Media:
             return self._files.exists(self._path(key))
 
     def size(self, key: str) -> int:
-        with _errors():
+        with _errors(), _expected():
             return self._files.size(self._path(key))
 
     def local_path(self, key: str) -> Path | None:
@@ -107,7 +111,16 @@ def _errors() -> Iterator[None]:
     except SurgEyeError:
         raise
     except Exception as error:  # Each fsspec backend raises its own client's exceptions.
-        raise BackendError(f"Media storage is unavailable: {error}") from error
+        cause = getattr(error, "strerror", None) or error  # Without the path, which is the server's own business.
+        raise BackendError(f"Media storage is unavailable: {cause}") from error
+
+
+@contextmanager
+def _expected() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise MissingMediaError("This case's footage is missing. Upload the same file again to restore it.") from error
 
 
 def _copy_whole(content: IO[bytes], path: Path) -> None:

@@ -6,15 +6,18 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from memory_store.cases import Case
+from memory_store.media import Media
 from memory_store.store import Store
-from perception.errors import InputError, TooLargeError
+from perception.errors import InputError, NotFoundError, TooLargeError
 from perception.media import Recording
+from perception.media.dicom import HEAD_BYTES, is_dicom
+from perception.media.strip import stripped
 from perception.vocabulary import canonical_procedure
 
 MAX_PARTS = 10_000
@@ -43,7 +46,9 @@ class Intake:
             self._size += len(data)
             check_bytes(self._size, self._max_bytes)
 
-        self._store.media.put(self._key(len(self._names)), _Watched(content, watch))
+        stream = _Watched(content, watch)
+        with stripped(stream, name) if is_dicom(stream.head) else nullcontext(stream) as kept:
+            self._store.media.put(self._key(len(self._names)), kept)
         self._names.append(name)
         self._digests.append(digest.hexdigest())
 
@@ -52,6 +57,9 @@ class Intake:
         keys = [self._key(index) for index in range(len(self._names))]
         recording = open_recording(self._store, keys, self._names)
         procedure = _procedure(procedure)
+        fingerprint = _fingerprint(self._digests, self._names[0], procedure)
+        for twin in self._store.cases.with_footage(fingerprint):
+            self._mend(twin, keys)
         case = Case(
             id=self.case_id,
             name=self._names[0],
@@ -60,9 +68,21 @@ class Intake:
             width=recording.width,
             height=recording.height,
             parts=keys,
-            fingerprint=_fingerprint(self._digests, self._names[0], procedure),
+            fingerprint=fingerprint,
         )
         return self._store.uploads.commit(case)
+
+    def _mend(self, twin: Case, keys: Sequence[str]) -> None:
+        """Give a case of the same footage the parts that it has lost, wholly or in part."""
+        media = self._store.media
+        for key, its_key in zip(keys, twin.parts, strict=True):
+            if not media.exists(its_key) or media.size(its_key) != media.size(key):
+                with media.open(key) as file:
+                    media.put(its_key, file)
+        try:
+            self._store.cases.get(twin.id)
+        except NotFoundError:  # Deleted meanwhile.
+            media.delete_case(twin.id)
 
     def _key(self, index: int) -> str:
         return f"{self.case_id}/part-{index}"
@@ -75,7 +95,7 @@ def receive(store: Store, max_bytes: int) -> Iterator[Intake]:
 
 
 def find_case(store: Store, paths: Sequence[Path], procedure: str | None, max_bytes: int) -> Case | None:
-    """The case that these files made before. It refuses bad files, so that nothing is copied in vain."""
+    """The case that these files made before, if it still has them. It refuses bad files before any is copied."""
     Recording.open(paths)
     check_bytes(sum(path.stat().st_size for path in paths), max_bytes)
     digests = []
@@ -83,7 +103,8 @@ def find_case(store: Store, paths: Sequence[Path], procedure: str | None, max_by
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
     fingerprint = _fingerprint(digests, display_name(paths[0].name), _procedure(procedure))
-    return next(iter(store.cases.with_fingerprint(fingerprint)), None)
+    known = next(iter(store.cases.with_fingerprint(fingerprint)), None)
+    return known if known and all(map(partial(_is_stored, store.media), known.parts, paths)) else None
 
 
 def open_recording(
@@ -103,6 +124,13 @@ def check_bytes(size: int, limit: int) -> None:
         raise TooLargeError(f"The upload is larger than the limit of {limit / 10**9:g} GB (SURGEYE_MAX_UPLOAD).")
 
 
+def _is_stored(media: Media, key: str, path: Path) -> bool:
+    """A file is stored whole, but a DICOM file must not be."""
+    with path.open("rb") as file:
+        whole = not is_dicom(file.read(HEAD_BYTES))
+    return media.exists(key) and (media.size(key) == path.stat().st_size) == whole
+
+
 def _procedure(text: str | None) -> str | None:
     if text and len(text) > MAX_PROCEDURE:
         raise InputError(f"A procedure's name can have at most {MAX_PROCEDURE} characters.")
@@ -116,12 +144,18 @@ def _fingerprint(digests: Sequence[str], name: str, procedure: str | None) -> st
 
 
 class _Watched(io.BytesIO):
-    """Shows a stream's bytes to `watch` as they are read."""
+    """Shows a stream's bytes to `watch` as they arrive. Its `head` can be looked at before it is read."""
 
     def __init__(self, content: IO[bytes], watch: Callable[[bytes], None]) -> None:
-        self._content, self._watch = content, watch
+        self._content, self._watch, self.head = content, watch, b""
+        while len(self.head) < HEAD_BYTES and (data := self._next(HEAD_BYTES)):
+            self.head += data
 
     def read(self, size: Any = -1) -> bytes:
+        head, self.head = self.head, b""
+        return head or self._next(size)
+
+    def _next(self, size: int) -> bytes:
         data = self._content.read(size)
         self._watch(data)
         return data

@@ -9,7 +9,6 @@ from typing import IO
 import numpy as np
 import pydicom
 from PIL import Image as Pillow
-from pydicom.datadict import DicomDictionary
 from pydicom.errors import InvalidDicomError
 from pydicom.pixels import apply_color_lut, pixel_array
 
@@ -20,11 +19,24 @@ from perception.media.stills import to_rgb
 from perception.media.video import Video
 from perception.stage import Image
 
-_IMAGE_GROUP = 0x0028
-_TIMING = ["FrameTime", "FrameTimeVector", "CineRate", "RecommendedDisplayFrameRate"]
-_TAGS = [tag for tag, entry in DicomDictionary.items() if tag >> 16 == _IMAGE_GROUP or entry[-1] in _TIMING]
+HEAD_BYTES = 132
+_PALETTE = [
+    "{}PaletteColorLookupTableDescriptor",
+    "{}PaletteColorLookupTableData",
+    "Segmented{}PaletteColorLookupTableData",
+]
+_TAGS = [
+    *"Rows Columns NumberOfFrames SamplesPerPixel PhotometricInterpretation PlanarConfiguration".split(),
+    *"BitsAllocated BitsStored HighBit PixelRepresentation PixelAspectRatio".split(),
+    *"FrameTime FrameTimeVector CineRate RecommendedDisplayFrameRate".split(),
+    *(name.format(colour) for name in _PALETTE for colour in ("Red", "Green", "Blue")),
+]
 _ITEM = b"\xfe\xff\x00\xe0"
 _MALFORMED = (InvalidDicomError, AttributeError, EOFError, KeyError, RuntimeError, TypeError, ValueError, struct.error)
+
+
+def is_dicom(head: bytes) -> bool:
+    return head[128:HEAD_BYTES] == b"DICM"
 
 
 def open_dicom(opener: Opener) -> Part:
@@ -34,16 +46,24 @@ def open_dicom(opener: Opener) -> Part:
             is_video = header.file_meta.TransferSyntaxUID in pydicom.uid.MPEGTransferSyntaxes
         except (*_MALFORMED, OSError):
             raise InputError("its DICOM header is truncated or damaged") from None
-        if is_video:
-            return Video(view(opener, _fragments(file)))
+    if is_video:
+        return Video(video_in(opener))
     if not header.get("Rows") or not header.get("Columns"):
         raise InputError("it is a DICOM file without pictures")
     return Cine(opener, header)
 
 
-def _fragments(file: IO[bytes]) -> list[Extent]:
-    """Where the video's bytes lie. pydicom would read each fragment, which may be the whole video, into memory."""
-    position = file.tell() + 12  # Past the pixel data element's own header.
+def video_in(opener: Opener) -> Opener:
+    with opener() as file:
+        pydicom.dcmread(file, stop_before_pixels=True, specific_tags=["Rows"])
+        fragments = items(file, file.tell() + 12)[1:]  # Past the element's own header, and a table of offsets.
+    if not fragments:
+        raise InputError("its DICOM video is truncated or missing")
+    return view(opener, fragments)
+
+
+def items(file: IO[bytes], position: int) -> list[Extent]:
+    """Where encapsulated pixels lie. pydicom would read each fragment, which may be the whole video, into memory."""
     size = file.seek(0, io.SEEK_END)
     extents = []
     file.seek(position)
@@ -51,16 +71,14 @@ def _fragments(file: IO[bytes]) -> list[Extent]:
         length = int.from_bytes(item[4:], "little")
         extents.append((position + 8, min(length, size - position - 8)))
         position = file.seek(position + 8 + length)
-    if len(extents) < 2:  # The first is a table of offsets.
-        raise InputError("its DICOM video is truncated or missing")
-    return extents[1:]
+    return extents
 
 
 class Cine:
     """One picture, or a run of them that are each stored on their own."""
 
     def __init__(self, opener: Opener, header: pydicom.Dataset) -> None:
-        self._opener, self._header = opener, header
+        self._opener, self.header = opener, header
         self.width, self.height = int(header.Columns), int(header.Rows)
         check_size(self.width, self.height)
         try:
@@ -86,9 +104,9 @@ class Cine:
 
     def _render(self, file: IO[bytes], index: int) -> Image:
         pixels = pixel_array(file, index=index)  # type: ignore[arg-type]
-        bits, colours = self._header.BitsStored, self._header.PhotometricInterpretation
+        bits, colours = self.header.BitsStored, self.header.PhotometricInterpretation
         if colours == "PALETTE COLOR":
-            pixels = apply_color_lut(pixels, self._header)
+            pixels = apply_color_lut(pixels, self.header)
             bits = 8 * pixels.itemsize
         pixels = (pixels.clip(0) >> max(0, bits - 8)).astype(np.uint8)
         return to_rgb(Pillow.fromarray(255 - pixels if colours == "MONOCHROME1" else pixels))

@@ -10,7 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from perception.errors import InputError, TooLargeError
-from perception.media.dicom import open_dicom
+from perception.media.dicom import HEAD_BYTES, is_dicom, open_dicom
 from perception.media.extents import Opener, view
 from perception.media.hardware import hardware_decoder
 from perception.media.part import MAX_SECONDS, Part, Shot
@@ -85,11 +85,11 @@ def _opener(path: Path) -> Opener:
 
 def _open_part(opener: Opener, hwaccel: str | None) -> Part:
     with opener() as file:
-        head = file.read(132)
+        head = file.read(HEAD_BYTES)
         size = file.seek(0, io.SEEK_END)
     if not size:
         raise InputError("the file is empty")
     whole = view(opener, [(0, size)])
-    if head[128:] == b"DICM":
+    if is_dicom(head):
         return open_dicom(whole)
     return open_still(whole) or Video(whole, hwaccel=hardware_decoder(hwaccel))

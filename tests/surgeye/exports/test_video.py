@@ -158,7 +158,7 @@ def test_a_clip_outside_the_recording_is_refused(service, client, operation, que
         lambda path: [write_video(path / "a.avi", 4, codec="mpeg4", options={"qmax": "3"})],
         lambda path: [write_video(path / "a.mp4", 4, offset=10)],
         lambda path: [write_video(path / "a.mkv", times=[0, 0.1, 0.2, 2, 3.9])],
-        lambda path: [write_dicom(path / "a.dcm", video=write_video(path / "a.mp4", 4))],
+        lambda path: [write_dicom(path / "a.dcm", video=write_video(path / "a.ts", 4))],
         lambda path: [write_video(path / f"{n}.mp4", 2, draw=lambda t, n=n: clock(t + n)) for n in (0, 2)],
     ],
     ids=["avi", "late start", "variable rate", "dicom", "parts"],
