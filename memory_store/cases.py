@@ -6,7 +6,7 @@ import uuid
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, RowMapping, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, RowMapping, func, insert, select, update
 
 from memory_store import tables
 from memory_store.database import Database
@@ -92,11 +92,6 @@ class Cases:
     def reopen(self, case_id: str) -> None:
         """Forget the outcome, so that the case is analysed again."""
         self.update(case_id, outcome=None, error=None)
-
-    def delete(self, case_id: str) -> None:
-        """Remove the case's rows. `Store.delete_case` removes its footage too."""
-        with self._database.write() as connection:
-            connection.execute(delete(tables.cases).where(tables.cases.c.id == case_id))
 
     def _update_unfinished(self, case_id: str, **changes: Any) -> bool:
         statement = update(tables.cases).where(_c.id == case_id, _c.outcome.is_(None)).values(changes)

@@ -68,6 +68,11 @@ class Media:
         with _errors(), _expected():
             return self._files.size(self._path(key))
 
+    def folders(self) -> list[str]:
+        with _errors(), suppress(FileNotFoundError):
+            return [path.rstrip("/").rpartition("/")[2] for path in self._files.ls(self._root, detail=False)]
+        return []
+
     def local_path(self, key: str) -> Path | None:
         """Where the file is on this machine; None on remote storage."""
         return Path(self._path(key)) if isinstance(self._files, LocalFileSystem) else None

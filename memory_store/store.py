@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Table, select
 from memory_store import tables
 from memory_store.cases import Case, Cases, insert_case, select_case
 from memory_store.database import Database
+from memory_store.deletions import Deletions
 from memory_store.locks import Locks
 from memory_store.media import Media
 from memory_store.outputs import Outputs
@@ -36,6 +37,7 @@ class Store:
         self.sources = Sources(self.database)
         self.outputs = Outputs(self.database)
         self.traces = Traces(self.database)
+        self.deletions = Deletions(self.database, self.media)
         self._timeline = lru_cache(maxsize=16)(self._load_timeline)
 
     def add_case(self, case: Case, kind: Kind, name: str, evidence: Evidence, procedure: str | None = None) -> Case:
@@ -46,12 +48,7 @@ class Store:
             return select_case(connection, case.id)
 
     def delete_case(self, case_id: str) -> None:
-        """Footage goes first: if storage is down the case stays listed, and deleting it can be tried again."""
-        self.media.delete_case(self.cases.get(case_id).id)
-        self.cases.delete(case_id)
-        if self.database.engine.dialect.name == "sqlite":  # Its log would keep the rows until they are overwritten.
-            with self.database.engine.connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.deletions.delete(self.cases.get(case_id).id)
 
     def timeline(self, case_id: str) -> Timeline:
         case = self.cases.get(case_id)
@@ -66,7 +63,8 @@ class Store:
             return select_shapes(connection, lane, within, masks, unsure)
 
     def close(self) -> None:
-        self.database.engine.dispose()
+        self.deletions.close()
+        self.database.close()
 
     def _load_timeline(self, case_id: str, version: object) -> Timeline:
         with self.database.read() as connection:

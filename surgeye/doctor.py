@@ -11,9 +11,12 @@ from typing import Literal
 import httpx2
 import numpy as np
 
+from memory_store.audit import lacking_footage, stray_footage
 from memory_store.sample import SAMPLE_ID
+from memory_store.sqlite import DamagedError
 from perception.errors import BackendError, InputError, SurgEyeError
 from perception.media.hardware import hardware_decoder
+from surgeye.integrity import check_job_file
 from surgeye.service import Service
 
 _LOW_DISK = 10 * 10**9
@@ -40,7 +43,10 @@ def diagnose(service: Service) -> Iterator[Check]:
     database = _run("database", _database, service, "Check SURGEYE_DATABASE_URL or SURGEYE_HOME, and start the server.")
     yield database
     if database.status != "failed":
-        yield _run("storage", _storage, service, "Check SURGEYE_STORAGE_URL, the AWS_* variables and the bucket.")
+        fix = "Check SURGEYE_STORAGE_URL, the AWS_* variables and the bucket."
+        yield (storage := _run("storage", _storage, service, fix))
+        if storage.status != "failed":
+            yield _run("footage", _footage, service, fix)
         yield _run("jobs", _jobs, service, "Start `surgeye worker`.")
     yield _run("perception", _perception, service, remote if settings.perception_url else local)
     if settings.hwaccel:
@@ -57,14 +63,17 @@ def _run(part: str, check: Callable[[Service], str], service: Service, fix: str)
         return Check(part, "ok", check(service))
     except _Advice as advice:
         return Check(part, "warning", *advice.args)
+    except DamagedError as error:
+        return Check(part, "failed", f"{error.path} is damaged.", error.way_out)
     except Exception as error:
         return Check(part, "failed", str(error) if isinstance(error, SurgEyeError) else repr(error), fix)
 
 
 def _database(service: Service) -> str:
+    service.store.database.check(thorough=True)
     url = service.store.database.engine.url
     cases = sum(service.store.cases.counts().values())
-    return f"{url.set(query={}).render_as_string()} is up to date. Cases: {cases}."
+    return f"{url.set(query={}).render_as_string()} is sound and up to date. Cases: {cases}."
 
 
 def _storage(service: Service) -> str:
@@ -80,7 +89,22 @@ def _storage(service: Service) -> str:
     return f"{service.settings.storage} can be written and read."
 
 
+def _footage(service: Service) -> str:
+    if lacking := lacking_footage(service.store):
+        raise _Advice(
+            f"These cases have lost theirs: {', '.join(lacking)}.",
+            "Upload the same files again, or run `surgeye restore BACKUP`.",
+        )
+    if stray := stray_footage(service.store):
+        raise _Advice(
+            f"These folders of {service.settings.storage} belong to no case: {', '.join(stray)}.",
+            "Check that this is the storage's own database. If so, upload their files to keep them, and delete them.",
+        )
+    return "None is missing."
+
+
 def _jobs(service: Service) -> str:
+    check_job_file(service.settings)
     counts, workers = service.jobs.counts(), len(service.jobs.roster.alive())
     detail = f"Workers: {workers}. Cases waiting or being analysed: {counts['queued'] + counts['analyzing']}."
     if not workers and not service.settings.analyses:

@@ -16,6 +16,7 @@ from perception.errors import InputError
 from perception.stage import Perceiver
 from surgeye.api.access import is_loopback
 from surgeye.api.base import base_app
+from surgeye.integrity import check_job_file
 from surgeye.jobs.worker import Worker
 from surgeye.logs import configure_logs
 from surgeye.service import Service
@@ -32,6 +33,7 @@ def serve(service: Service, host: str, port: int) -> None:
     settings, warming = service.settings, None
     with _bind(settings, host, port) as address, service:
         configure_logs()
+        check_job_file(service.settings)
         service.offer_sample()
         perceiver, engine, server = service.perceiver, service.engine, _server(create_app(service))
         if not settings.perception_url:
@@ -51,6 +53,7 @@ def work(service: Service, host: str, port: int | None) -> None:
     perceiver = service.perceiver
     with _bind(service.settings, host, port) if port is not None else nullcontext() as address, service:
         configure_logs()
+        check_job_file(service.settings)
         if not service.settings.perception_url:
             _load(perceiver)
         with Worker(service) as worker:

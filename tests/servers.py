@@ -52,6 +52,16 @@ def program(name):
     return found
 
 
+def bubblewrap():
+    """Some systems forbid the namespaces that it needs."""
+    trial = subprocess.run(
+        [program("bwrap"), "--bind", "/", "/", "--unshare-pid", "true"], capture_output=True, text=True
+    )
+    if trial.returncode:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"bubblewrap does not work here: {trial.stderr}")
+    return program("bwrap")
+
+
 class Postgres:
     """A cluster of its own, which a test may stop and start."""
 

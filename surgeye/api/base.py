@@ -11,6 +11,7 @@ from fastapi import FastAPI
 from surgeye.api import errors, health
 from surgeye.api.access import Access
 from surgeye.api.observe import Observe
+from surgeye.integrity import Inspector, sqlite_files
 from surgeye.service import Service
 
 MAX_BODY = 2**20
@@ -40,6 +41,7 @@ def base_app(service: Service, title: str, lifespan: Lifespan | None = None) -> 
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.has_database = service, True
+    app.state.inspector = Inspector(sqlite_files(service.settings))
     errors.install(app)
     app.include_router(health.router)
     app.add_middleware(Access, keys=service.settings.api_keys)

@@ -23,9 +23,10 @@ class Health(BaseModel):
 
 @router.get("/healthz", openapi_extra={"security": []})
 def health(service: Wired, request: Request) -> Health:
-    """200 once the server can answer, and 503 while its database is down."""
+    """200 once the server can answer, and 503 while its database is down or damaged."""
     if request.app.state.has_database:
         service.store.cases.counts()
+        request.app.state.inspector.check()
     return Health()
 
 

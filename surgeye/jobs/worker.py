@@ -65,6 +65,7 @@ class Worker:
                 self._adopt_orphans()
             self._queue_unfinished(created_before)
             self._store.uploads.sweep()
+            self._store.deletions.sweep()
         except Exception:
             log.exception("patrol failed", extra={"worker": self.id})
 
