@@ -11,7 +11,8 @@ WORD = re.compile(r"[^\W_]+")
 
 SMALL_WORDS = frozenset("a an the of and from in into to s is was were be being been get gets got their its".split())
 
-# "-er" and "-or" stay on: a clipper is not clipping, and an irrigator is not irrigation.
+# "-er" and "-or" stay on: a clipper is not clipping, and an irrigator is not irrigation. That rules out
+# the libraries' stemmers: Porter, Snowball and Lancaster all fail test_a_tool_is_not_its_action.
 _ENDINGS = re.compile(r"(?<=\w{3})(?:(?<=\w{4})at)?(?:e?ing|ed|ion|e?ment|ure|e)$")
 
 

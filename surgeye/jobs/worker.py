@@ -8,11 +8,11 @@ from typing import Self
 from dbos import DBOS
 
 from memory_store.cases import new_id
-from surgeye.analysis import POLL_SECONDS
 from surgeye.jobs.queue import APPLICATION, CASES, GIVEN_UP, QUESTIONS, RUNNING, VERSION, WAITING, system_database_url
 from surgeye.jobs.workflows import INTERRUPTION_LIMIT, Context, Host
 
 PATROL_SECONDS = 3.0
+_LOADING_SECONDS = 0.5
 _QUESTIONS_AT_ONCE = 8
 _HEAD_START_SECONDS = 60.0
 """A case that came with a question is left to that question for this long."""
@@ -47,12 +47,8 @@ class Worker:
         self._alive.release()
 
     def _keep_patrolling(self) -> None:
-        while self._loaded and not self._loaded.is_set() and not self._stopping.wait(POLL_SECONDS):
-            pass
-        pause = PATROL_SECONDS * self._launched
-        while not self._stopping.wait(pause):
+        while not self._stopping.wait(PATROL_SECONDS if self._launched else _LOADING_SECONDS):
             self._patrol_once(time.time() - _HEAD_START_SECONDS)
-            pause = PATROL_SECONDS
 
     def _patrol_once(self, created_before: float) -> None:
         try:

@@ -50,6 +50,12 @@ def test_a_missing_concept_is_never_the_nearest_label(phrase):
     assert not term.labels
 
 
+@pytest.mark.parametrize(("tool", "action"), [("coagulator", "coagulation"), ("insufflator", "insufflation")])
+def test_a_tool_is_not_its_action(tool, action):
+    (term,) = named(Lexicon({"event": [action]}), tool).value.terms
+    assert not term.labels
+
+
 def test_an_ambiguous_phrase_is_asked_about():
     with pytest.raises(AmbiguousError) as raised:
         named(LEXICON, "dissection")

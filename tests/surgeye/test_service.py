@@ -1,11 +1,16 @@
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import perception.errors
+import surgeye
 from perception.errors import BackendError, InputError, NotFoundError, TooLargeError
+from perception.remote import RemotePerceiver
 from perception.spans import Spans
 from surgeye.analysis import ModelError
+from surgeye.models import make_perceiver
 from surgeye.settings import Settings
 from tests.servers import free_port
 from tests.stand_ins import MANIFEST, YELLOW, scene, shows
@@ -160,6 +165,20 @@ def test_refusals_leave_no_case(make_service, operation, tmp_path):
     with pytest.raises(BackendError, match=r"perception server .* unreachable"):
         make_service(perception_url=f"http://127.0.0.1:{free_port()}").ask_about(operation, "Was there a hook?")
     assert service.cases() == stored_files(service) == []
+
+
+def test_users_catch_one_error_under_either_name(tmp_path, own_settings):
+    assert surgeye.SurgEyeError is perception.errors.SurgEyeError
+    with surgeye.SurgEye(home=tmp_path) as eye, pytest.raises(surgeye.SurgEyeError):
+        eye.case("sample").query("duration(")
+
+
+def test_an_installation_without_torch_must_be_told_its_role(own_settings, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    url = f"http://127.0.0.1:{free_port()}"
+    with pytest.raises(InputError, match="SURGEYE_JOBS=0"):
+        make_perceiver(Settings(perception_url=url))
+    assert isinstance(make_perceiver(Settings(perception_url=url, jobs=0)), RemotePerceiver)
 
 
 def test_the_sweep_spares_an_upload_in_progress(service, operation):
