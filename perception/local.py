@@ -43,9 +43,12 @@ class LocalPerceiver:
         ]
         with self._loading:
             if self._model is None:
+                from perception.network.device import choose_device
+
+                device = choose_device(self._device)  # Before the slow imports, so that a bad one is told at once.
                 from perception.network.model import Model
 
-                self._model = Model(self._pack, self.manifest, self._device)
+                self._model = Model(self._pack, self.manifest, str(device))
             for name in names:
                 self._model.load(name)
             return self._model

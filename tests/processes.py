@@ -35,12 +35,9 @@ def serving_in_thread(app):
 class Process:
     """`python -m MODULE ARGUMENTS`, with no SurgEye or AWS variables but the given ones."""
 
-    def __init__(self, arguments, port, variables, log, module="surgeye", without=()):
-        """Importing a package in `without` fails, as if it were not installed."""
+    def __init__(self, arguments, port, variables, log, module="surgeye"):
         self.url, self.log = f"http://127.0.0.1:{port}", log
-        start = f"import runpy, sys; sys.modules |= dict.fromkeys({list(without)}); "
-        start += f"runpy.run_module({module!r}, run_name='__main__')"
-        self.command = [sys.executable, "-c", start, *map(str, arguments)]
+        self.command = [sys.executable, "-m", module, *map(str, arguments)]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SURGEYE_", "AWS_"))}
         self.variables = inherited | {"OMP_NUM_THREADS": "1"} | {name: str(v) for name, v in variables.items()}
 

@@ -126,9 +126,9 @@ class ScriptedChat(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, port=0):
-        super().__init__(("127.0.0.1", port), _ChatHandler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+    def __init__(self, port=0, host="127.0.0.1"):
+        super().__init__((host, port), _ChatHandler)
+        self.url = f"http://{host}:{self.server_port}/v1"
         self.requests, self.script = [], {"How long was the hook in view?": "duration(hook)"}
 
     def __enter__(self):

@@ -1,19 +1,21 @@
-"""compose.yaml as Compose reads it, and its SurgEye services as processes, from the same commands and variables."""
+"""compose.yaml as Compose reads it, and its services in stand-ins for their containers."""
 
 import json
 import os
 import re
+import shutil
 import subprocess
-import tomllib
-from contextlib import ExitStack
-from importlib.metadata import packages_distributions
 
 import httpx2
 import pytest
 
+from perception.manifest import load_manifest
 from perception.media import Recording
-from tests.processes import ROOT, Process
-from tests.servers import free_port, program, wait_for
+from perception.network.weights import fetch
+from tests.containers import Deployment
+from tests.processes import ROOT
+from tests.servers import program, wait_for
+from tests.stand_ins import ScriptedChat
 from tests.videos import write_video
 
 
@@ -59,51 +61,67 @@ def test_the_comparison_model_is_served_only_under_its_profile(services, tmp_pat
     assert "ports" not in declared["vlm"]
 
 
-def missing_from_the_api_image():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-
-    def names(requirements):
-        return {re.split(r"[^\w-]", requirement)[0].lower().replace("_", "-") for requirement in requirements}
-
-    left_out = names(project["project"]["dependencies"]) - names(project["dependency-groups"]["api"])
-    return [module for module, owners in packages_distributions().items() if names(owners) <= left_out]
+@pytest.fixture
+def deployment(services, tmp_path):
+    with Deployment(services("--profile", "cpu") | services(), tmp_path) as deployment:
+        yield deployment
 
 
-def test_the_topology_analyses_a_real_clip_and_answers(services, data, tmp_path, postgres_url, s3, s3_url, chat):
-    declared, ports = services(), {name: free_port() for name in ("api", "worker", "perception")}
-    here = s3 | {
-        "SURGEYE_DATABASE_URL": postgres_url,
-        "SURGEYE_STORAGE_URL": s3_url,
-        "SURGEYE_PERCEPTION_URL": f"http://127.0.0.1:{ports['perception']}",
-        "SURGEYE_LLM_URL": chat.url,
-    }
-    without = missing_from_the_api_image()
-    assert "torch" in without
+def test_perception_without_the_gpu_that_it_reserved_stops_and_says_why(deployment):
+    assert deployment.start("perception").wait(240) == 2
+    assert re.fullmatch(r"Error: Cannot use the device 'cuda': .+", deployment.log("perception").splitlines()[-1])
 
-    def process(name):
-        command = [{"0.0.0.0": "127.0.0.1", "8000": ports[name]}.get(word, word) for word in declared[name]["command"]]
-        variables = {key: here.get(key, value) for key, value in declared[name]["environment"].items()}
-        variables["SURGEYE_HOME"] = tmp_path / "unused"
-        return Process(command, ports[name], variables, tmp_path / f"{name}.log", without=without * (name == "api"))
+
+def test_the_deployment_analyses_a_real_clip_answers_and_loses_nothing(deployment, data, tmp_path):
+    backbone = fetch(load_manifest(None).backbone.weights).parents[2]  # What a first start downloads.
+    shutil.copytree(backbone, deployment.volume("models") / "huggingface/hub" / backbone.name)
+    running = {}
+
+    def up(*names):
+        running.update({name: deployment.start(name) for name in names})
+        for name in names:
+            deployment.await_health(name, running[name])
+
+    def connect(name):
+        key = {"Authorization": f"Bearer {deployment.services[name]['environment']['SURGEYE_API_KEYS']}"}
+        url = f"http://{deployment.address(name)}:8000"
+        return deployment.enter_context(httpx2.Client(base_url=url, headers=key, timeout=240, trust_env=False))
+
+    deployment.enter_context(ScriptedChat(8000, deployment.address("llm")))
+    up("postgres", "storage", "perception-cpu")
+    up("api", "worker")
+    assert '"device": "cpu"' in deployment.log("perception-cpu")
 
     seconds = [picture.image for picture in Recording.open([data / "videos/video47-near-1132s.mp4"]).pictures(end=4)]
-    clip = {"file": write_video(tmp_path / "clip.mp4", 4, 1, draw=lambda time: seconds[int(time)]).read_bytes()}
-    with ExitStack() as stack:
-        api, *_ = [each.ready() for each in [stack.enter_context(process(name)) for name in ports]]
-        key = {"Authorization": f"Bearer {declared['api']['environment']['SURGEYE_API_KEYS']}"}
-        client = stack.enter_context(httpx2.Client(base_url=api.url, headers=key, timeout=240, trust_env=False))
+    clip = write_video(tmp_path / "clip.mp4", 4, 1, draw=lambda time: seconds[int(time)]).read_bytes()
+    clip += (17 * 2**20).to_bytes(4) + b"free".ljust(17 * 2**20 - 4)  # Like any real one, it goes to S3 in parts.
+    client = connect("api")
+    answer = client.post("/v1/chat", files={"file": clip}, data={"question": "Was there a hook at 0:02?"}).json()
+    assert answer.get("value") is True, answer
+    case = f"/v1/cases/{answer['case_id']}"
+    wait_for(lambda: client.get(case).json()["status"] in ("ready", "failed"), 240)
+    assert client.get(case).json()["error"] is None
+    timeline = client.get(f"{case}/timeline").json()
+    assert {"detection", "phase"} <= {span["task"] for span in timeline["intervals"]}
+    frames = client.post("/v1/perception/detection", files={"file": clip}, data={"fps": 0.5}).json()["frames"]
+    assert [frame["time"] for frame in frames] == [0, 2]
+    assert client.get(f"{case}/clip?start=0&end=1").is_success
+    assert "surgeye_workers 1.0" in client.get("/metrics").text
 
-        answer = client.post("/v1/chat", files=clip, data={"question": "Was there a hook at 0:02?"}).json()
-        assert answer.get("value") is True, answer
-        case = f"/v1/cases/{answer['case_id']}"
-        wait_for(lambda: client.get(case).json()["status"] in ("ready", "failed"), 240)
-        assert client.get(case).json()["error"] is None
-        assert {"detection", "phase"} <= {span["task"] for span in client.get(f"{case}/timeline").json()["intervals"]}
-        frames = client.post("/v1/perception/detection", files=clip, data={"fps": 0.5}).json()["frames"]
-        assert [frame["time"] for frame in frames] == [0, 2]
-        assert "surgeye_workers 1.0" in client.get("/metrics").text
-        assert client.delete(case).is_success
+    (backups := tmp_path / "backups").mkdir()
+    as_the_docs_say = {"user": 1000, "mounts": {backups: "/backups"}}
+    assert "sound backup" in deployment.run("worker", "backup", "/backups/monday", **as_the_docs_say).stdout
+    assert client.delete(case).is_success
+    assert "restored: 1." in deployment.run("worker", "restore", "/backups/monday", **as_the_docs_say).stdout
 
-        api.popen.terminate()
-        assert api.popen.wait(60) == 0
-    assert not (tmp_path / "unused").exists()
+    assert [deployment.stop(running[name]) for name in ("api", "worker")] == [0, 0]
+    for name in ("storage", "postgres"):
+        running[name].kill()
+        running[name].wait()
+    up("postgres", "storage")
+    up("api-cpu")
+    client = connect("api-cpu")
+    assert client.get(f"{case}/timeline").json() == timeline
+    assert client.get(f"{case}/video").content == clip
+    wait_for(lambda: client.get("/v1/model").json()["state"] == "failed", what="the download, which has no network")
+    assert (deployment.volume("models") / "surgeye").is_dir()
