@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from memory_store.sources import Source
 from memory_store.store import Store
+from memory_store.timeline import Timeline
 from perception.agreement import grounds_of
 from perception.errors import InputError, NotFoundError
 from perception.evidence import PHASE, Coverage, Evidence, Finding, Label
@@ -48,7 +49,7 @@ class Corrections:
     def list(self) -> builtins.list[Correction]:
         """Newest first."""
         timeline = self._store.timeline(self._case_id)
-        return [self._read(source) for source in timeline.sources if source.kind == "correction"]
+        return [self._read(source, timeline) for source in timeline.sources if source.kind == "correction"]
 
     def move_boundary(self, at: float, to: float, task: str = PHASE) -> Correction:
         """Move the change of phase at `at`. It can go as far as the next boundary, which removes that episode.
@@ -125,9 +126,9 @@ class Corrections:
         name = next(name for name in names if name not in taken)
         return self._read(self._store.sources.add(self._case_id, "correction", name, evidence))
 
-    def _read(self, source: Source) -> Correction:
+    def _read(self, source: Source, timeline: Timeline | None = None) -> Correction:
         """Its claims are those that still stand: a later correction of the same span replaces them."""
-        timeline = self._store.timeline(self._case_id)
+        timeline = timeline or self._store.timeline(self._case_id)
         claims = [
             Claim(task=task, label=label.name, start=start, end=end, present=present)
             for task, labels in source.labels.items()

@@ -29,8 +29,15 @@ def _rows(
     connection: Connection, lane: Lane, within: Spans, columns: Sequence[Any], unsure: bool
 ) -> Iterator[tuple[Spans, Sequence[Any]]]:
     """For each source, the time that it decides, and (start, end, *columns) of at least the samples in it."""
+    confirmed = Spans()
     for verdict in lane.verdicts:
         wanted = (verdict.unsure if unsure else verdict.present) & within
+        if verdict.source.kind == "correction":  # It draws nothing, so what it confirms keeps the shapes it had.
+            confirmed |= wanted
+            continue
+        if confirmed:
+            found = confirmed & Spans((finding.start, finding.end) for finding in verdict.findings)
+            wanted, confirmed = wanted | found, confirmed - found
         own = _c.source_id == verdict.source.id, _c.task == lane.task, _c.label == lane.label
         rows: list[Any] = []
         done = -1.0

@@ -84,6 +84,10 @@ class Operation:
         """What has been found so far. `pandas.DataFrame` takes it as it is."""
         return self._service.timeline(self.id).intervals()
 
+    def unsure(self) -> list[Interval]:
+        """Where a label is neither asserted nor ruled out. These are places to look, and are not in `timeline`."""
+        return self._service.timeline(self.id).intervals(unsure=True)
+
     def export(self, format: FormatName, path: Destination = None) -> Path:
         """Write what has been found so far. Without a path, or with a folder, the file is named after the case."""
         if format not in FORMATS:

@@ -41,7 +41,8 @@ def _text(answer: "Answer") -> str:
 
     lines = [answer.answer if answer.status == "answered" else f"{answer.status.capitalize()}. {answer.answer}"]
     for cited in answer.citations[:_CITATIONS_SHOWN]:
-        lines.append(f"  {clock(cited.start)} to {clock(cited.end)}  {spoken(cited.label)}  ({cited.source})")
+        what = f"{'unsure: ' * cited.unsure}{spoken(cited.label)}"
+        lines.append(f"  {clock(cited.start)} to {clock(cited.end)}  {what}  ({cited.source})")
     if (more := len(answer.citations) - _CITATIONS_SHOWN) > 0:
         lines.append(f"  and {more} more")
     if answer.query:

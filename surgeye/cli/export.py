@@ -22,11 +22,12 @@ def export(
     settings: "Settings",
     case: str,
     format_: Annotated[
-        Literal["report", "csv", "json", "vtt", "coco", "corrections"], typer.Option("--format", case_sensitive=False)
+        Literal["report", "csv", "unsure", "json", "vtt", "coco", "corrections"],
+        typer.Option("--format", case_sensitive=False),
     ] = "report",
     out: Out = None,
 ) -> None:
-    """Write a case's report, timeline, chapters, boxes and masks, or corrections to a file."""
+    """Write a case's report, timeline, unsure spans, chapters, boxes and masks, or corrections to a file."""
     from surgeye.exports.clip import CAUTION
     from surgeye.notebook import SurgEye
 

@@ -7,12 +7,12 @@ from typing import IO, Literal
 
 from surgeye.exports.coco import write_coco
 from surgeye.exports.report import write_report
-from surgeye.exports.tables import write_chapters, write_csv, write_json
+from surgeye.exports.tables import write_chapters, write_csv, write_json, write_unsure
 from surgeye.exports.training import write_corrections
 from surgeye.exports.watch import Watch
 from surgeye.service import Service
 
-FormatName = Literal["report", "csv", "json", "vtt", "coco", "corrections"]
+FormatName = Literal["report", "csv", "unsure", "json", "vtt", "coco", "corrections"]
 Writer = Callable[[Service, str, IO[bytes], Watch], None]
 
 
@@ -40,6 +40,7 @@ def _quick(write: Callable[[Service, str, IO[bytes]], None]) -> Writer:
 FORMATS: dict[FormatName, Format] = {
     "report": Format(".html", "text/html", _quick(write_report)),
     "csv": Format(".csv", "text/csv", _quick(write_csv)),
+    "unsure": Format("-unsure.csv", "text/csv", _quick(write_unsure)),
     "json": Format(".json", "application/json", _quick(write_json)),
     "vtt": Format(".vtt", "text/vtt", _quick(write_chapters)),
     "coco": Format(".coco.json", "application/json", write_coco),

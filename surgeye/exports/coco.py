@@ -29,6 +29,12 @@ def write_coco(service: Service, case_id: str, file: IO[bytes], watch: Watch) ->
         for start in range(0, int(case.duration) + 1, _WINDOW):
             yield from (s for s in shapes_between(service.store, timeline, start, start + _WINDOW) if s.start >= start)
 
+    def describe(time: float) -> dict[str, Any]:
+        """COCO takes whatever is not annotated for background, so an image lists what is not ruled out in it."""
+        unknown = [n for kind, n in categories.items() if time not in timeline.lane(*kind).seen]
+        size = {"width": width, "height": height}
+        return {"file_name": f"{case.id}/{time:09.3f}.jpg", **size, "time": time, "unknown_category_ids": unknown}
+
     for number, shape in enumerate(shapes(), 1):
         watch.check()
         image = images.setdefault(shape.start, len(images) + 1)
@@ -41,10 +47,7 @@ def write_coco(service: Service, case_id: str, file: IO[bytes], watch: Watch) ->
         "info": {"description": f"SurgEye case {case.id}", "sources": [source.title for source in timeline.sources]},
         "licenses": [],
         "categories": [{"id": n, "name": label, "supercategory": task} for (task, label), n in categories.items()],
-        "images": [
-            {"id": n, "file_name": f"{case.id}/{time:09.3f}.jpg", "width": width, "height": height, "time": time}
-            for time, n in images.items()
-        ],
+        "images": [{"id": n} | describe(time) for time, n in images.items()],
     }
     file.write(f"\n], {json.dumps(rest).removeprefix('{')}\n".encode())
 

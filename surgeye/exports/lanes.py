@@ -1,7 +1,8 @@
 """A timeline as page, report and clip show it: tasks in reading order, with named and coloured lanes."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from pydantic import BaseModel, Field
 
@@ -21,15 +22,19 @@ _TITLES = dict(zip(STAGES, ("Phases", "Steps"), strict=True)) | {
     SEGMENTATION: "Structures",
 }
 
+Scored = tuple[float, float, float | None]
+Rivals = tuple[float, float, list[str]]
+
 
 class LaneView(BaseModel):
     label: str
     name: str
     colour: str
-    episodes: list[tuple[float, float, float | None]] = Field(description="Start, end and a model's highest score.")
-    unknown: list[Span] = Field(description="Where the task was looked at, but not for this label.")
+    episodes: list[Scored] = Field(description="Where it is present: start, end and a model's highest score.")
+    unsure: list[Scored] = Field(description="Where a model neither asserts it nor rules it out.")
+    unknown: list[Span] = Field(description="Where the task was looked at, but nothing is known of this label.")
     corrected: list[Span]
-    validated: bool
+    validated: bool = Field(description="False if its model is too unreliable to ever assert it.")
 
 
 class TaskView(BaseModel):
@@ -37,6 +42,7 @@ class TaskView(BaseModel):
     title: str
     exclusive: bool = Field(description="It has one label at a time.")
     lanes: list[LaneView]
+    rivals: list[Rivals] = Field(description="If it is exclusive: each unsure stretch, with the labels that it may be.")
     unusable: list[Span]
     failed: list[Span]
     unanalysed: list[Span]
@@ -49,21 +55,37 @@ def task_views(timeline: Timeline) -> list[TaskView]:
 
 def task_view(timeline: Timeline, task: str) -> TaskView:
     lanes = timeline.lanes(task)
-    seen = union(lane.seen for lane in lanes)
-    unknown = Spans.of(0, timeline.duration) - seen
+    looked = union(lane.seen | lane.unsure for lane in lanes)
+    if task not in STAGES:  # A model has looked even where it can rule none of its labels out.
+        looked |= timeline.spans(task, "seen")
+    unknown = Spans.of(0, timeline.duration) - looked
     unusable = unknown & timeline.spans(task, "unusable")
     failed = (unknown - unusable) & timeline.spans(task, "failed")
     # Most of a hundred actions never occur in one case.
-    shown = [(lane, colour(timeline, task, lane.label)) for lane in lanes if lane.present or task != TRIPLET]
+    shown = [lane for lane in lanes if lane.present or lane.unsure or task != TRIPLET]
     return TaskView(
         task=task,
         title=_TITLES.get(task, name(task)),
         exclusive=task in STAGES,
-        lanes=[_lane_view(lane, shade, seen) for lane, shade in shown],
+        lanes=[_lane_view(lane, colour(timeline, task, lane.label), looked) for lane in shown],
+        rivals=rivals(lanes) if task in STAGES else [],
         unusable=list(unusable),
         failed=list(failed),
         unanalysed=list(unknown - unusable - failed),
     )
+
+
+def rivals(lanes: Sequence[Lane]) -> list[Rivals]:
+    """The time in which no phase is asserted and some are unsure, cut wherever those change."""
+    settled = union(lane.present for lane in lanes)
+    unsure = {lane.label: lane.unsure - settled for lane in lanes}
+    edges = sorted({time for spans in unsure.values() for run in spans for time in run})
+    pieces = ((*run, [label for label, spans in unsure.items() if spans.within(*run)]) for run in pairwise(edges))
+    return [(start, end, labels) for start, end, labels in pieces if labels]
+
+
+def unsure_between(labels: Iterable[str]) -> str:
+    return f"Unsure: {' or '.join(map(spoken, labels))}"
 
 
 def colour(timeline: Timeline, task: str, label: str) -> str:
@@ -86,21 +108,27 @@ def union(sets: Iterable[Spans]) -> Spans:
     return Spans(run for spans in sets for run in spans)
 
 
-def _lane_view(lane: Lane, shade: str, task_seen: Spans) -> LaneView:
-    runs = list(lane.present)
-    starts = [start for start, _ in runs]
-    scores: dict[int, float] = {}
-    for verdict in lane.verdicts:
-        for finding in verdict.findings if verdict.source.kind == "pack" else ():
-            for start, end in verdict.present.within(finding.start, finding.end):
-                index = bisect_right(starts, (start + end) / 2) - 1
-                scores[index] = max(scores.get(index, 0), round(finding.score, 2))
+def _lane_view(lane: Lane, shade: str, looked: Spans) -> LaneView:
     return LaneView(
         label=lane.label,
         name=name(lane.label),
         colour=shade,
-        episodes=[(*run, scores.get(index)) for index, run in enumerate(runs)],
-        unknown=list(task_seen - lane.seen),
+        episodes=_scored(lane, unsure=False),
+        unsure=_scored(lane, unsure=True),
+        unknown=list(looked - lane.seen - lane.unsure),
         corrected=list(union(verdict.seen for verdict in lane.verdicts if verdict.source.kind == "correction")),
-        validated=all(verdict.label.validated for verdict in lane.verdicts if verdict.seen),
+        validated=all(verdict.label.validated for verdict in lane.verdicts if verdict.seen or verdict.unsure),
     )
+
+
+def _scored(lane: Lane, *, unsure: bool) -> list[Scored]:
+    runs = list(lane.unsure if unsure else lane.present)
+    starts = [start for start, _ in runs]
+    scores: dict[int, float] = {}
+    for verdict in lane.verdicts:
+        own = verdict.unsure if unsure else verdict.present
+        for finding in verdict.findings if verdict.source.kind == "pack" else ():
+            for start, end in own.within(finding.start, finding.end):
+                index = bisect_right(starts, (start + end) / 2) - 1
+                scores[index] = max(scores.get(index, 0), round(finding.score, 2))
+    return [(*run, scores.get(index)) for index, run in enumerate(runs)]

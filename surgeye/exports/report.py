@@ -1,4 +1,4 @@
-"""A printable case report. Every figure in it is measured on the timeline, and no language model writes any of it."""
+"""A printable case report. Every figure in it is the answer to a query, and no language model writes any of it."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,38 +8,29 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from memory_store.corrections import Corrections
 from perception.spans import Spans, clock
-from skills.phrasing import length, spoken, when
+from skills.phrasing import counted, length, number, spoken, when
+from surgeye.exports.figures import Figure, Figures
 from surgeye.exports.lanes import LaneView, TaskView, task_views
 from surgeye.service import Service
 
 _PAGES = Environment(loader=PackageLoader("surgeye.exports", "."), autoescape=True, undefined=StrictUndefined)
 _PAGES.filters |= {"clock": clock, "span_of": length, "spoken": spoken, "when": lambda runs: when(Spans(runs))}
-
-MOSTLY = 0.5
-"""A label is listed as absent only if more than this share of the recording was looked at."""
+_PAGES.globals |= {"clock": clock, "span_of": length, "number": number, "counted": counted}
 
 
 @dataclass(frozen=True)
 class _Row:
     lane: LaneView
     present: Spans
-    covered: float
+    unsure: Spans
+    figures: dict[str, Figure]
+    """By operator. Only a label that is present has them."""
 
 
 def write_report(service: Service, case_id: str, file: IO[bytes]) -> None:
     case, timeline = service.case(case_id), service.timeline(case_id)
-    sections = []
-    for task in task_views(timeline):
-        rows = _rows(task, case.duration)
-        sections.append(
-            {
-                "task": task,
-                "covered": 1 - _blind(task).duration / case.duration,
-                "found": sorted((row for row in rows if row.present), key=lambda row: row.present.start),
-                "absent": [row.lane.name for row in rows if not row.present and row.covered > MOSTLY],
-                "unknown": [row.lane.name for row in rows if not row.present and row.covered <= MOSTLY],
-            }
-        )
+    figures = Figures(service.store, case.id)
+    sections = [_section(task, figures, case.duration) for task in task_views(timeline)]
     page = _PAGES.get_template("report.html").render(
         case=case,
         assumed=next(filter(None, (source.procedure for source in timeline.sources)), None),
@@ -51,13 +42,21 @@ def write_report(service: Service, case_id: str, file: IO[bytes]) -> None:
     file.write(page.encode())
 
 
-def _blind(task: TaskView) -> Spans:
-    return Spans([*task.unusable, *task.failed, *task.unanalysed])
+def _section(task: TaskView, figures: Figures, duration: float) -> dict[str, object]:
+    rows = [_row(task, lane, figures) for lane in task.lanes]
+    unseen = [row.lane for row in rows if not row.present and not row.unsure]
+    absent = [lane for lane in unseen if figures.of("seen", task.task, lane.label).value is False]
+    return {
+        "task": task,
+        "covered": 1 - Spans([*task.unusable, *task.failed, *task.unanalysed]).duration / duration,
+        "found": sorted((row for row in rows if row.present), key=lambda row: row.present.start),
+        "unsure": sorted((row for row in rows if row.unsure and not row.present), key=lambda row: -row.unsure.duration),
+        "absent": [lane.name for lane in absent],
+        "unknown": [lane.name for lane in unseen if lane not in absent],
+    }
 
 
-def _rows(task: TaskView, duration: float) -> list[_Row]:
-    blind = _blind(task).duration
-    return [
-        _Row(lane, Spans(run[:2] for run in lane.episodes), 1 - (blind + Spans(lane.unknown).duration) / duration)
-        for lane in task.lanes
-    ]
+def _row(task: TaskView, lane: LaneView, figures: Figures) -> _Row:
+    present, unsure = (Spans(run[:2] for run in runs) for runs in (lane.episodes, lane.unsure))
+    measures = ("duration", "start", "end", "episodes") if present else ()
+    return _Row(lane, present, unsure, {each: figures.of(each, task.task, lane.label) for each in measures})

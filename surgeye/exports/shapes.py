@@ -6,9 +6,10 @@ from perception.evidence import DETECTION, SEGMENTATION, Shape
 from perception.spans import Spans
 
 
-def shapes_between(store: Store, timeline: Timeline, start: float, end: float, *, masks: bool = True) -> list[Shape]:
-    """Those that overlap the window, in time order."""
+def shapes_between(store: Store, timeline: Timeline, start: float, end: float, *, unsure: bool = False) -> list[Shape]:
+    """Those of the labels that are present in the window, or else `unsure`, in time order."""
     window = Spans.of(start, end)
     lanes = (*timeline.lanes(SEGMENTATION), *timeline.lanes(DETECTION))
-    found = (shape for lane in lanes if lane.present & window for shape in store.shapes(lane, window, masks=masks))
+    shown = (lane for lane in lanes if (lane.unsure if unsure else lane.present) & window)
+    found = (shape for lane in shown for shape in store.shapes(lane, window, masks=True, unsure=unsure))
     return sorted(found, key=lambda shape: shape.start)

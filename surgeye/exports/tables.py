@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from memory_store.corrections import STAGES, Corrections
 from perception.errors import InputError
-from surgeye.exports.lanes import name
+from surgeye.exports.lanes import name, rivals, task_views, unsure_between
 from surgeye.service import Service
 
 JSON_VERSION = 1
@@ -22,6 +22,19 @@ def write_csv(service: Service, case_id: str, file: IO[bytes]) -> None:
     file.write(spreadsheet(("case", "task", "label", "start", "end", "duration", "source"), rows))
 
 
+def write_unsure(service: Service, case_id: str, file: IO[bytes]) -> None:
+    """A file of its own and no `label` column, so that no program, training included, takes these for findings."""
+    case = service.case(case_id)
+    spans = sorted(
+        (start, task.task, lane.label, end, "" if score is None else score)
+        for task in task_views(service.timeline(case_id))
+        for lane in task.lanes
+        for start, end, score in lane.unsure
+    )
+    rows = ((case.name, task, label, start, end, end - start, score) for start, task, label, end, score in spans)
+    file.write(spreadsheet(("case", "task", "candidate", "start", "end", "duration", "score"), rows))
+
+
 def write_json(service: Service, case_id: str, file: IO[bytes]) -> None:
     timeline = service.timeline(case_id)
     content = {
@@ -29,6 +42,7 @@ def write_json(service: Service, case_id: str, file: IO[bytes]) -> None:
         "case": service.case(case_id),
         "labels": timeline.labels,
         "intervals": timeline.intervals(),
+        "unsure": timeline.intervals(unsure=True),
         "coverage": timeline.coverage(),
         "corrections": Corrections(service.store, case_id).list(),
     }
@@ -36,15 +50,18 @@ def write_json(service: Service, case_id: str, file: IO[bytes]) -> None:
 
 
 def write_chapters(service: Service, case_id: str, file: IO[bytes]) -> None:
+    """Unsure time is a chapter too, or a player would run the chapter before it on."""
     timeline = service.timeline(case_id)
-    for task in STAGES:
-        if chapters := sorted((*run, lane.label) for lane in timeline.lanes(task) for run in lane.present):
+    for lanes in map(timeline.lanes, STAGES):
+        chapters = [(*run, name(lane.label)) for lane in lanes for run in lane.present]
+        chapters += [(start, end, unsure_between(labels)) for start, end, labels in rivals(lanes)]
+        if chapters:
             break
     else:
         raise InputError("This case has no phases or steps to make chapters of.")
     cues = (
-        f"{number}\n{_timestamp(start)} --> {_timestamp(end)}\n{html.escape(' '.join(name(label).split()), False)}\n"
-        for number, (start, end, label) in enumerate(chapters, 1)
+        f"{number}\n{_timestamp(start)} --> {_timestamp(end)}\n{html.escape(' '.join(title.split()), False)}\n"
+        for number, (start, end, title) in enumerate(sorted(chapters), 1)
     )
     file.write("\n".join(["WEBVTT\n", *cues]).encode())
 

@@ -50,6 +50,10 @@ class Coco(FrameLayout):
             time = float(record["time"]) if "time" in record else time if frame is None else frame / self.options.fps
             if time is not None:
                 checked_span(time, time + 1)
+            # What an export could not rule out must not be read back as absent.
+            unknown = {file.categories[number] for number in record.get("unknown_category_ids", ())}
+        unknown -= {file.label(item) for item in image.annotations}
+        segmented, detected = ([name for name in names if name not in unknown] for names in (segmented, detected))
         boxes = file.boxes(image, detected) if detected else None
         return self._sample(
             video,

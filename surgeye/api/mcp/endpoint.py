@@ -27,7 +27,8 @@ _INSTRUCTIONS = (
     "These tools read the evidence that vision models found in surgical recordings. Start with list_cases, and use "
     "list_labels to see what can be asked about. `query` can express all that the other tools can, and combine it, so "
     "leave arithmetic and logic to it. A result whose status is `unavailable` means that the evidence cannot tell, "
-    "which is never the same as no. One that is `unclear` has `choices`, each with a query to run."
+    "which is never the same as no. One that is `unclear` has `choices`, each with a query to run. A citation "
+    "whose `unsure` is true is a place for a person to look, and must not be reported as a finding."
 )
 _RESULT = ("text", "status", "value", "unit", "bounds", "citations", "query", "choices")
 

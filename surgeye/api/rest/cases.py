@@ -18,7 +18,8 @@ class Upload(BaseModel):
 
 
 class CaseTimeline(BaseModel):
-    intervals: list[Interval]
+    intervals: list[Interval] = Field(description="Where each label is present.")
+    unsure: list[Interval] = Field(description="Where it is neither asserted nor ruled out. These are not findings.")
     coverage: list[CoveredSpan]
     """Time in none of a task's spans has not been analysed."""
 
@@ -70,4 +71,6 @@ def retry_case(case_id: str, service: Wired) -> Case:
 @router.get("/{case_id}/timeline")
 def get_timeline(case_id: str, service: Wired) -> CaseTimeline:
     timeline = service.timeline(case_id)
-    return CaseTimeline(intervals=timeline.intervals(), coverage=timeline.coverage())
+    return CaseTimeline(
+        intervals=timeline.intervals(), unsure=timeline.intervals(unsure=True), coverage=timeline.coverage()
+    )

@@ -10,6 +10,7 @@ from memory_store.store import Store
 from perception.errors import NotFoundError
 from perception.evidence import PHASE
 from surgeye.api.common import Wired
+from surgeye.exports.figures import Figure, Figures
 from surgeye.exports.lanes import TaskView, task_view
 
 router = APIRouter(tags=["review"])
@@ -21,6 +22,7 @@ class CasePhases(BaseModel):
     case: Case
     procedure: str | None = Field(description="The one that the case names, or else the one that is assumed.")
     phases: TaskView
+    durations: dict[str, Figure] = Field(description="By phase, the answer to `duration(phase)`.")
 
 
 @router.get("/v1/cohort")
@@ -29,18 +31,21 @@ def get_cohort(service: Wired) -> list[CasePhases]:
     found: list[CasePhases] = []
     for case in service.store.cases.list("ready"):
         if known := _phases(service.store, case.id, (case.created_at, case.revision)):
-            found.append(CasePhases(case=case, procedure=case.procedure or known[0], phases=known[1]))
+            assumed, phases, durations = known
+            found.append(CasePhases(case=case, procedure=case.procedure or assumed, phases=phases, durations=durations))
         if len(found) == MAX_CASES:
             break
     return found
 
 
 @lru_cache(maxsize=2048)
-def _phases(store: Store, case_id: str, version: object) -> tuple[str | None, TaskView] | None:
+def _phases(store: Store, case_id: str, version: object) -> tuple[str | None, TaskView, dict[str, Figure]] | None:
     try:
-        timeline = store.timeline(case_id)
+        timeline, figures = store.timeline(case_id), Figures(store, case_id)
+        if not any(lane.present or lane.unsure for lane in timeline.lanes(PHASE)):
+            return None
+        durations = {label: figures.of("duration", PHASE, label) for label in timeline.labels[PHASE]}
     except NotFoundError:
         return None
-    if not any(lane.present for lane in timeline.lanes(PHASE)):
-        return None
-    return next(filter(None, (source.procedure for source in timeline.sources)), None), task_view(timeline, PHASE)
+    assumed = next(filter(None, (source.procedure for source in timeline.sources)), None)
+    return assumed, task_view(timeline, PHASE), durations

@@ -34,8 +34,11 @@ def get_lanes(case_id: str, service: Wired) -> Lanes:
 
 
 @router.get("/shapes")
-def get_shapes(case_id: str, start: Seconds, end: Seconds, service: Wired) -> list[Shape]:
-    """The boxes and masks in a window of up to two minutes. A mask spans the frame, at a size of its own."""
+def get_shapes(case_id: str, start: Seconds, end: Seconds, service: Wired, unsure: bool = False) -> list[Shape]:
+    """The boxes and masks in a window of up to two minutes. A mask spans the frame, at a size of its own.
+
+    They are those of the labels that are present, or else `unsure`.
+    """
     if not 0 < end - start <= MAX_WINDOW:
         raise InputError(f"`end` must come after `start`, by at most {MAX_WINDOW} seconds.")
-    return shapes_between(service.store, service.timeline(case_id), start, end)
+    return shapes_between(service.store, service.timeline(case_id), start, end, unsure=unsure)

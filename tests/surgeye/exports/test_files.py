@@ -47,10 +47,10 @@ def test_json_and_chapters_hold_the_corrected_timeline(service, client):
 def test_the_report_tells_absent_from_unknown_and_shows_markup_as_text(service, client):
     case = add_labelled(service.store, "<script>1</script>", tool="<b>hook")
     page = export(client, case, "report").decode()
-    assert "<script>" not in page and "<b>" not in page and "&lt;b&gt;hook" in page
-    for statement in ("covers 80%", "Unusable frames: 00:40 to 00:50", "labelled: 01:30 to 01:40", "part: scissors"):
+    assert "<script>" not in page and "<b>hook" not in page and "&lt;b&gt;hook" in page
+    for statement in ("covers 80%", "Unusable frames: 00:40 to 00:50", "labelled: 01:30 to 01:40", "out:</b> scissors"):
         assert statement in page
-    assert "<td>30 s<td>00:10<td>01:20<td>2" in page
+    assert "<td>20 s<td>00:00<td>00:20<td>1" in page and "<td><i>unsure</i><small>30 s\N{EN DASH}40 s" in page
 
 
 def test_pycocotools_reads_the_boxes_and_masks(service, client, tmp_path):
