@@ -54,7 +54,8 @@ export function icon(name) {
 export const iconButton = (name, label, onclick) =>
   h("button.quiet.square", { type: "button", title: label, ariaLabel: label, onclick }, icon(name));
 
-export const swatch = (colour) => h("i.swatch", { style: { background: colour } });
+export const swatch = (colour, unsure = false) =>
+  h(unsure ? "i.swatch.unsure" : "i.swatch", { style: { "--colour": colour } });
 
 export const toggle = (label, properties) =>
   h("label.switch", h("input", { type: "checkbox", role: "switch", ...properties }), label);

@@ -9,12 +9,19 @@ export function clock(time) {
 }
 
 /** Seconds in "12:30", "1:02:03" or "750"; NaN for anything else. */
-export function parseClock(text) {
+function parseClock(text) {
   if (!/^\d+(:[0-5]?\d){0,2}([.,]\d+)?$/.test(text.trim())) return NaN;
   return text
     .replace(",", ".")
     .split(":")
     .reduce((total, part) => total * 60 + Number(part), 0);
+}
+
+/** The start and end that two fields hold. A field that still shows its `exact` time keeps that time's fraction. */
+export function parseTimes(texts, exact) {
+  const times = texts.map((text, side) => (text === clock(exact[side]) ? exact[side] : parseClock(text)));
+  if (!(times[0] < times[1])) throw new Error("Give times such as 12:30, with the start before the end.");
+  return times;
 }
 
 export const span = (start, end) => (clock(start) === clock(end) ? clock(start) : `${clock(start)}–${clock(end)}`);
@@ -39,5 +46,7 @@ export function name(label) {
   const text = (rest.length ? `${first}: ${action}` : first).replaceAll("_", " ");
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+export const unsureBetween = (lanes) => `Unsure: ${lanes.map((lane) => lane.name).join(" or ")}`;
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

@@ -1,8 +1,8 @@
 // Small pieces that several views show.
 
 import { h, icon } from "./dom.js";
-import { name, percent, span } from "./format.js";
-import { GAPS } from "./spans.js";
+import { name, percent, span, unsureBetween } from "./format.js";
+import { GAPS, lanesOf } from "./spans.js";
 
 export const OUTCOMES = {
   answered: ["check", "Answered"],
@@ -43,10 +43,22 @@ export function ribbon(phases, scale, { colourOf = (lane) => lane.colour, href }
       ),
     ),
   );
+  const unsure = phases.rivals.map((run) => {
+    const lanes = lanesOf(phases, run[2]);
+    const bands = lanes.map((lane, index) => `${colourOf(lane)}66 0 ${(100 * (index + 1)) / lanes.length}%`);
+    const link = href && { href: href(run[0]), tabIndex: -1 };
+    return piece(
+      `${href ? "a" : "i"}.unsure`,
+      unsureBetween(lanes),
+      run,
+      { background: `linear-gradient(${bands})` },
+      link,
+    );
+  });
   const gaps = Object.entries(GAPS).flatMap(([gap, text]) =>
     phases[gap].map((run) => piece(`i.gap-${gap}`, text, run)),
   );
-  return h(".ribbon", episodes, gaps);
+  return h(".ribbon", episodes, unsure, gaps);
 }
 
 /** The expression behind an answer. Answers that an older release stored have none. */
@@ -58,9 +70,12 @@ export const hasFailed = (step) => step.type === "error" || Boolean(step.error);
 export const likelihood = ({ probability }) =>
   probability < 1 ? `${probability < 0.01 ? "under 1%" : `${Math.round(100 * probability)}%`} likely` : "";
 
+/** The queries of a `read_back` step as [query, log-likelihood], with the one that best fits the question first. */
+export const readBack = (step) => Object.entries(step.likelihoods).sort((a, b) => b[1] - a[1]);
+
 export const citationText = (cited, text = name(cited.label)) => [
   h("b", span(cited.start, cited.end)),
-  text && h("span", text),
+  text && h("span", cited.unsure ? `${text}?` : text),
 ];
 
 export const SERVED = { memory: "From memory", perception: "Ran perception", partial: "Partly analysed" };

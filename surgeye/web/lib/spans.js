@@ -19,9 +19,19 @@ export function spanAt(spans, time, slack = 0) {
   return near && near[0] <= time + slack ? near : undefined;
 }
 
+/** The spans that share time with the one from `start` to `end`. */
+export function overlapping(spans, start, end) {
+  const first = firstAfter(spans, start);
+  let last = first;
+  while (spans[last]?.[0] < end) last++;
+  return spans.slice(first, last);
+}
+
 export const total = (spans) => spans.reduce((sum, [start, end]) => sum + end - start, 0);
 
 /** Why a task can have no evidence, by the name that the server gives its spans. */
 export const GAPS = { unusable: "Unusable frames", unanalysed: "Not analysed", failed: "Analysis failed" };
+
+export const lanesOf = (task, labels) => task.lanes.filter((lane) => labels.includes(lane.label));
 
 export const gapAt = (task, time) => Object.keys(GAPS).find((gap) => spanAt(task[gap], time));

@@ -1,75 +1,37 @@
-// Correcting the selected episode, and undoing corrections.
+// Making corrections, and undoing them.
 
 import { api } from "../lib/api.js";
-import { emptyState, fill, h, icon, iconButton, swatch } from "../lib/dom.js";
+import { emptyState, fill, h } from "../lib/dom.js";
 import { attempt, dialog, toast } from "../lib/feedback.js";
-import { clock, date, length, parseClock, percent, span } from "../lib/format.js";
-import { showClip } from "./exports.js";
+import { date } from "../lib/format.js";
+import { boundaryAt } from "./places.js";
 
-async function correct(review, json) {
-  const correction = await api(review.path("/corrections"), { json });
-  await review.refresh();
-  toast(correction.description, {
-    action: h("button.link", { onclick: attempt(() => undo(review, correction)) }, "Undo"),
-  });
+/** `back` shows again what was corrected, once that is undone. */
+export async function correct(review, json, back = () => {}) {
+  const correction = await review.save(() => api(review.path("/corrections"), { json }));
+  review.undoable.set(correction.id, back);
+  const onclick = attempt(() => undo(review, correction).then(back));
+  toast(correction.description, { action: h("button.link", { onclick }, "Undo") });
 }
 
 async function undo(review, correction) {
-  await api(review.path(`/corrections/${correction.id}`), { method: "DELETE" });
-  await review.refresh();
+  await review.save(() => api(review.path(`/corrections/${correction.id}`), { method: "DELETE" }));
+  review.undoable.delete(correction.id);
 }
 
-export const moveBoundary = (review, task, at, to) => correct(review, { kind: "boundary", task, at, to });
-
-/** Shows the selected episode with what can be done to it, and otherwise `idle`. */
-export function selectionBar(review, idle) {
-  const bar = h(".selection", { ariaLive: "polite" });
-  let shown;
-  review.watch("selection", () => {
-    const { task, lane, episode } = review.selection ?? {};
-    const version = JSON.stringify([task?.task, lane?.label, episode]);
-    if (version === shown) return; // A running analysis must not wipe what is being typed.
-    shown = version;
-    if (!episode) return fill(bar, idle);
-    const [start, end, score] = episode;
-    const reject = attempt(() =>
-      correct(review, { kind: "rejection", task: task.task, label: lane.label, start, end }),
-    );
-    fill(
-      bar,
-      h("p.chosen", swatch(lane.colour), h("b", lane.name)),
-      task.exclusive ? boundaries(review, review.selection) : h("span", span(start, end)),
-      h(
-        "span.note",
-        length(end - start),
-        score != null && ` · peak score ${percent(score)}`,
-        !lane.validated && " · not validated",
-      ),
-      review.case.width && h("button.quiet", { onclick: () => showClip(review, start, end) }, icon("clip"), "Clip"),
-      h("button.quiet", { onclick: reject, title: "Mark this finding as wrong" }, icon("unavailable"), "Reject"),
-      iconButton("close", "Clear the selection", () => review.select()),
-    );
-  });
-  return bar;
+/** Only what was corrected since the page opened, so that a stray key never removes a colleague's work. */
+export async function undoLast(review) {
+  const correction = review.corrections.find(({ id }) => review.undoable.has(id));
+  if (!correction || review.isSaving) return;
+  await undo(review, correction).then(review.undoable.get(correction.id));
+  toast(`Undone: ${correction.description}`);
 }
 
-function boundaries(review, { task, lane, episode }) {
-  const save = h("button.primary", { hidden: true }, "Save");
-  const fields = ["Start", "End"].map((label, side) =>
-    h("input.time", { value: clock(episode[side]), ariaLabel: label, oninput: () => (save.hidden = false) }),
-  );
-  const onsubmit = attempt(async () => {
-    const times = fields.map((field, side) =>
-      field.value === clock(episode[side]) ? episode[side] : parseClock(field.value),
-    );
-    if (!(times[0] < times[1])) throw new Error("Give times such as 12:30, with the start before the end.");
-    // The side that widens the episode goes first, so that it never passes the other.
-    for (const side of times[1] > episode[1] ? [1, 0] : [0, 1]) {
-      if (times[side] !== episode[side]) await moveBoundary(review, task.task, episode[side], times[side]);
-    }
-    review.select(task.task, lane.label, times[0]);
-  });
-  return h("form.boundaries", { onsubmit }, fields[0], "to", fields[1], save);
+export async function moveBoundary(review, task, at, to, back) {
+  // The move settles the whole stretch, which would rule out a phase that the reviewer has said nothing about.
+  const [other] = boundaryAt(task, at)?.others ?? [];
+  if (other) throw new Error(`${other.name} may lie in between. Confirm or reject it first.`);
+  await correct(review, { kind: "boundary", task: task.task, at, to }, back);
 }
 
 export function showCorrections(review) {
@@ -83,7 +45,7 @@ export function showCorrections(review) {
   const none = emptyState(
     "edit",
     "No corrections",
-    "Drag a phase boundary on the timeline, or click a finding and reject it. Later answers use the correction and say so.",
+    "Drag a phase boundary on the timeline, reject a finding, or settle what is unsure. Later answers use the correction and say so.",
   );
   const render = () => fill(list, review.corrections.length ? h("ul.options", review.corrections.map(row)) : none);
   dialog("Corrections", render());

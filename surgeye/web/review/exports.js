@@ -3,7 +3,7 @@
 import { download } from "../lib/api.js";
 import { h, icon, toggle } from "../lib/dom.js";
 import { attempt, dialog } from "../lib/feedback.js";
-import { clock, parseClock } from "../lib/format.js";
+import { clock, parseTimes } from "../lib/format.js";
 
 export function showExports(review) {
   const found = (task) => task?.lanes.some((lane) => lane.episodes.length);
@@ -27,12 +27,21 @@ export function showExports(review) {
       ),
       option("Timeline", "Every episode with its source", [file("csv", "CSV"), file("json", "JSON")]),
       option(
+        "Unsure spans",
+        "Places to look, which are not findings",
+        file(
+          "unsure",
+          "CSV",
+          review.tasks.some((task) => task.lanes.some((lane) => lane.unsure.length)),
+        ),
+      ),
+      option(
         "Chapters",
         "The phases, for a video player",
         file(
           "vtt",
           "WebVTT",
-          review.tasks.some((task) => task.exclusive && found(task)),
+          review.tasks.some((task) => task.exclusive && (found(task) || task.rivals.length)),
         ),
       ),
       option(
@@ -66,10 +75,10 @@ export function showClip(review, start, end) {
   const overlays = toggle("Draw masks, boxes, actions and the phase");
   const closed = new AbortController();
   const onsubmit = attempt(async () => {
-    const [from, to] = fields.map((field, side) =>
-      field.value === clock(times[side]) ? times[side] : parseClock(field.value),
+    const [from, to] = parseTimes(
+      fields.map((field) => field.value),
+      times,
     );
-    if (!(from < to)) throw new Error("Give times such as 12:30, with the start before the end.");
     const query = new URLSearchParams({ start: from, end: to, overlays: overlays.control.checked });
     await download(review.path(`/clip?${query}`), { signal: closed.signal });
     box.close();

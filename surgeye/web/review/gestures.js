@@ -2,9 +2,10 @@
 
 import { fill, h } from "../lib/dom.js";
 import { attempt } from "../lib/feedback.js";
-import { clamp, clock, span } from "../lib/format.js";
-import { GAPS, gapAt, spanAt } from "../lib/spans.js";
+import { clamp, clock, span, unsureBetween } from "../lib/format.js";
+import { GAPS, gapAt, lanesOf, spanAt } from "../lib/spans.js";
 import { moveBoundary } from "./corrections.js";
+import { boundaries, isHandover } from "./places.js";
 
 const REACH = 5;
 
@@ -16,17 +17,29 @@ export function listenToPointer(review, view, state) {
     const box = canvas.getBoundingClientRect();
     const [time, y] = [view.time(event.clientX - box.left), event.clientY - box.top];
     const row = state.rows.find((each) => each.top <= y && y < each.top + each.height);
-    const within = (slack) => row?.lanes.find((lane) => spanAt(lane.episodes, time, slack));
-    const lane = within(0) ?? within(view.seconds(2));
-    const episode = lane && spanAt(lane.episodes, time, view.seconds(2));
-    const edges = row?.task.exclusive
-      ? row.lanes.flatMap((each) => each.episodes.flatMap((run) => run.slice(0, 2)))
-      : [];
-    const inner = edges
-      .filter((edge) => edge > 0 && edge < review.duration)
-      .sort((a, b) => Math.abs(a - time) - Math.abs(b - time));
-    const edge = Math.abs(inner[0] - time) < view.seconds(REACH) ? inner[0] : null;
-    return { time, row, lane, episode, edges, edge };
+    // A folded row selects only episodes, as its unsure spans are too many to tell apart.
+    const kinds = row?.lane || row?.task.exclusive ? ["episodes", "unsure"] : ["episodes"];
+    const hits = (slack) =>
+      (row?.lanes ?? []).flatMap((lane) =>
+        kinds.flatMap((kind) => {
+          const episode = spanAt(lane[kind], time, slack);
+          return episode ? [{ lane, episode, unsure: kind === "unsure" }] : [];
+        }),
+      );
+    const exact = hits(0);
+    // Rival phases lie in bands, one above the other.
+    const band = exact[0]?.unsure ? Math.floor((exact.length * (y - row.top)) / row.height) : 0;
+    const hit = exact[band] ?? hits(view.seconds(2))[0];
+    return { time, row, ...hit, boundary: row?.task.exclusive ? nearestBoundary(row.task, time) : undefined };
+  }
+
+  /** An unsure one can be taken anywhere in its stretch. */
+  function nearestBoundary(task, time) {
+    const distance = ({ first, last }) => Math.max(first - time, time - last, 0);
+    return boundaries(task)
+      .filter((each) => (each.first < each.last ? isHandover(each) : each.first > 0 && each.last < review.duration))
+      .filter((each) => distance(each) < view.seconds(REACH))
+      .sort((a, b) => distance(a) - distance(b))[0];
   }
 
   function showTip(event, ...content) {
@@ -37,12 +50,18 @@ export function listenToPointer(review, view, state) {
   }
 
   function hover(event) {
-    const { time, row, lane, episode, edge } = probe(event);
-    canvas.style.cursor = edge == null ? "" : "col-resize";
-    if (edge != null) return showTip(event, h("b", clock(edge)), "Drag to correct this boundary");
-    if (episode) return showTip(event, h("b", lane.name), span(episode[0], episode[1]));
-    const gap = row && (gapAt(row.task, time) ?? (row.lane && spanAt(row.lane.unknown, time) && "unanalysed"));
-    showTip(event, row?.lanes.length > 0 && h("b", GAPS[gap] ?? "Nothing there"), clock(time));
+    const { time, row, lane, episode, unsure, boundary } = probe(event);
+    canvas.style.cursor = boundary ? "col-resize" : "";
+    if (boundary) {
+      const advice = boundary.first < boundary.last ? "Unsure. Drag to set" : "Drag to correct";
+      return showTip(event, h("b", span(boundary.first, boundary.last)), `${advice} this boundary`);
+    }
+    if (episode) {
+      const rivals = spanAt(row.task.rivals, time);
+      const text = unsure ? unsureBetween(rivals ? lanesOf(row.task, rivals[2]) : [lane]) : lane.name;
+      return showTip(event, h("b", text), span(episode[0], episode[1]));
+    }
+    showTip(event, row?.lanes.length > 0 && h("b", emptiness(row, time)), clock(time));
   }
 
   let press = null;
@@ -55,21 +74,23 @@ export function listenToPointer(review, view, state) {
     if (!press) return hover(event);
     press.moved ||= Math.abs(event.clientX - press.x) > 3;
     if (!press.moved) return;
-    if (press.edge == null) return view.show(press.start - view.seconds(event.clientX - press.x));
-    const { edge, edges } = press;
+    if (!press.boundary) return view.show(press.start - view.seconds(event.clientX - press.x));
+    const { first, last } = press.boundary;
+    const edges = press.row.lanes.flatMap((lane) => lane.episodes.flatMap((run) => run.slice(0, 2)));
     const limits = [
-      Math.max(0, ...edges.filter((time) => time < edge)),
-      Math.min(review.duration, ...edges.filter((time) => time > edge)),
+      Math.max(0, ...edges.filter((time) => time < first)),
+      Math.min(review.duration, ...edges.filter((time) => time > last)),
     ];
     state.dragged = clamp(Math.round(probe(event).time), ...limits);
     review.seek(state.dragged);
-    showTip(event, h("b", clock(state.dragged)), `from ${clock(edge)}`);
+    showTip(event, h("b", clock(state.dragged)), `from ${span(first, last)}`);
     state.repaint();
   };
   canvas.onpointerup = () => {
     if (!press) return;
-    const [{ time, row, lane, episode, edge, moved }, to] = [press, state.dragged];
-    if (to != null && to !== edge) attempt(() => moveBoundary(review, row.task.task, edge, to))();
+    const [{ time, row, lane, episode, boundary, moved }, to] = [press, state.dragged];
+    if (to != null && (to !== boundary.first || to !== boundary.last))
+      attempt(() => moveBoundary(review, row.task, boundary.first, to))();
     if (moved) return;
     const inside = episode ? clamp(time, episode[0], episode[1] - 0.01) : time;
     review.seek(inside);
@@ -96,4 +117,13 @@ export function listenToPointer(review, view, state) {
     event.preventDefault();
   }
   for (const surface of [canvas, ruler]) surface.addEventListener("wheel", wheel, { passive: false });
+}
+
+/** Why a row shows no episode at a time. */
+function emptiness({ task, lanes }, time) {
+  const isAnywhere = (kind) => lanes.some((lane) => spanAt(lane[kind], time));
+  return (
+    GAPS[gapAt(task, time)] ??
+    (isAnywhere("unsure") ? "Unsure" : isAnywhere("unknown") ? "Not ruled out" : "Nothing there")
+  );
 }

@@ -1,11 +1,15 @@
 // The keyboard. One table drives both the keys and their help.
 
 import { h } from "../lib/dom.js";
-import { dialog } from "../lib/feedback.js";
+import { attempt, dialog } from "../lib/feedback.js";
+import { undoLast } from "./corrections.js";
 
 const by = (seconds) => (review, event) => review.seek(review.time + seconds * (event.shiftKey ? 12 : 1));
 const zoom = (factor) => (review) => review.view.zoom(factor, review.time);
 const layer = (name) => (review) => review.toggleLayer(name);
+/** A key that is held down corrects only once. */
+const change = (task) => (review, event) => event.repeat || attempt(() => task(review))();
+const rule = (kind) => change((review) => review.round.rule(kind));
 
 const KEYS = [
   ["Play or pause", { " ": (review) => review.play() }],
@@ -17,6 +21,10 @@ const KEYS = [
     "Lane above or below",
     { ArrowUp: (review) => changeLane(review, -1), ArrowDown: (review) => changeLane(review, 1) },
   ],
+  ["Next or previous unsure place", { u: (review) => review.round.step(1), p: (review) => review.round.step(-1) }],
+  ["Confirm or reject it", { y: rule("confirmation"), n: rule("rejection") }],
+  ["Put an unsure boundary at the playhead", { h: change((review) => review.round.setBoundary()) }],
+  ["Undo your last correction", { z: change(undoLast) }],
   ["Show the whole case, zoom in, zoom out", { "+": zoom(2), "-": zoom(0.5), 0: zoom(0) }],
   ["Masks, boxes, tracks, actions", { m: layer("masks"), b: layer("boxes"), t: layer("tracks"), a: layer("actions") }],
   ["Clear the selection", { Escape: (review) => review.select() }],
@@ -58,10 +66,13 @@ export function showKeys() {
 }
 
 const selectable = (review) => review.rows.filter((row) => (row.lane || row.task.exclusive) && episodesOf(row).length);
-const episodesOf = (row) =>
-  row.lanes
-    .flatMap((lane) => lane.episodes.map(([start, end]) => ({ row, lane, start, end })))
+/** A row without episodes offers its unsure spans. */
+function episodesOf(row) {
+  const kind = row.lanes.some((lane) => lane.episodes.length) ? "episodes" : "unsure";
+  return row.lanes
+    .flatMap((lane) => lane[kind].map(([start, end]) => ({ row, lane, start, end })))
     .sort((a, b) => a.start - b.start);
+}
 
 function go(review, { row, lane, start }, time = start) {
   review.seek(time);

@@ -1,8 +1,8 @@
 // Paints the timeline. The work grows with the pixels on show, and hardly with the length of the case.
 
 import { blankCanvas } from "../lib/dom.js";
-import { clock } from "../lib/format.js";
-import { GAPS, firstAfter } from "../lib/spans.js";
+import { clock, unsureBetween } from "../lib/format.js";
+import { GAPS, firstAfter, lanesOf, overlapping } from "../lib/spans.js";
 
 const TICKS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
 const [INK, TEXT, MUTED, TRACK, TICK, GRID] = ["#0c1116", "#e8edf2", "#8f9caa", "#1a222b", "#3a4755", "#ffffff0d"];
@@ -39,9 +39,15 @@ export function paintRows(canvas, view, rows, selection, dragged) {
     bars([[0, view.duration]], TRACK);
     for (const gap of Object.keys(GAPS)) bars(task[gap], fills[gap]);
     if (lane) bars(lane.unknown, fills.unanalysed);
-    for (const each of row.lanes) {
-      if (task.exclusive) blocks(pen, view, each, top, size);
-      else bars(each.episodes, lane ? each.colour : MUTED, top + (lane ? 1 : size / 2 - 2), lane ? size - 2 : 4);
+    if (task.exclusive) {
+      rivals(pen, view, task, top, size);
+      for (const each of row.lanes) blocks(pen, view, each, top, size);
+    } else if (lane) {
+      for (const run of pixelRuns(lane.unsure, view)) unsureBar(pen, run, [lane.colour], top + 1, size - 2);
+      bars(lane.episodes, lane.colour, top + 1, size - 2);
+    } else {
+      for (const each of row.lanes) bars(each.unsure, TICK, top + size / 2 - 1, 2);
+      for (const each of row.lanes) bars(each.episodes, MUTED, top + size / 2 - 2, 4);
     }
     for (const each of row.lanes) bars(each.corrected, "white", top + size - 1, 2.5);
     if (row.lanes.includes(selection?.lane)) {
@@ -72,6 +78,29 @@ function* pixelRuns(spans, view) {
     }
   }
   if (run) yield run;
+}
+
+/** Pale, with a band for each label that it may be, and a dashed outline where there is room for one. */
+function unsureBar(pen, [left, right], colours, top, size) {
+  const band = size / colours.length;
+  colours.forEach((colour, index) =>
+    Object.assign(pen, { fillStyle: `${colour}48` }).fillRect(left, top + index * band, right - left, band),
+  );
+  if (right - left < 6) return;
+  Object.assign(pen, { strokeStyle: colours.length > 1 ? MUTED : `${colours[0]}c0`, lineWidth: 1 }).setLineDash([2, 2]);
+  pen.strokeRect(left + 0.5, top + 0.5, right - left - 1, size - 1);
+  pen.setLineDash([]);
+}
+
+function rivals(pen, view, task, top, size) {
+  for (const piece of overlapping(task.rivals, view.start, view.end)) {
+    const [[left, right]] = pixelRuns([piece], view);
+    const lanes = lanesOf(task, piece[2]);
+    const colours = lanes.map((lane) => lane.colour);
+    unsureBar(pen, [left, right], colours, top, size);
+    const text = shortened(pen, unsureBetween(lanes), right - left - 13);
+    Object.assign(pen, { fillStyle: TEXT }).fillText(text, left + 6, top + size / 2 + 0.5);
+  }
 }
 
 function blocks(pen, view, lane, top, size) {

@@ -1,8 +1,8 @@
 // The picture with its overlays, and the controls under it.
 
 import { fill, h, icon, iconButton, swatch } from "../lib/dom.js";
-import { clock, name } from "../lib/format.js";
-import { GAPS, gapAt } from "../lib/spans.js";
+import { clock, name, unsureBetween } from "../lib/format.js";
+import { GAPS, gapAt, lanesOf, spanAt } from "../lib/spans.js";
 import { footage } from "./footage.js";
 import { overlay } from "./overlay.js";
 
@@ -20,19 +20,34 @@ export function player(review) {
   );
   let captioned;
 
-  review.watch("time layers evidence", () => {
+  review.watch("time layers evidence selection", () => {
     const stage = review.tasks.filter((task) => task.exclusive).flatMap(review.present);
     const doing = review.layers.actions
       ? [...review.present(review.task("event")), ...review.present(review.task("triplet"))]
       : [];
     const seeing = review.task("detection") ?? review.tasks[0];
     const gap = seeing ? gapAt(seeing, review.time) : "unanalysed";
-    const version = JSON.stringify([gap, [...stage, ...doing].map((lane) => lane.label)]);
+    const rivals = review.tasks.flatMap((task) => {
+      const piece = spanAt(task.rivals, review.time);
+      return piece ? [unsureBetween(lanesOf(task, piece[2]))] : [];
+    });
+    // Dozens of actions can be unsure at once, so only the selected one is named.
+    const { task, lane } = review.selection ?? {};
+    const doubted = lane && !task.exclusive && spanAt(lane.unsure, review.time) && unsureBetween([lane]);
+    const version = JSON.stringify([gap, rivals, doubted, [...stage, ...doing].map((each) => each.label)]);
     if (version === captioned) return;
     captioned = version;
-    const chip = (lane) => h("p.chip", swatch(lane.colour), lane.name);
-    fill(stages, stage.map(chip), gap && h("p.chip", h(`i.swatch.gap-${gap}`), GAPS[gap]), warning);
-    fill(actions, doing.map(chip));
+    const chip = (each) => h("p.chip", swatch(each.colour), each.name);
+    const doubt = (text, colour) => h("p.chip.unsure", swatch(colour ?? "var(--soft)", true), text);
+    const gapChip = gap && h("p.chip", h(`i.swatch.gap-${gap}`), GAPS[gap]);
+    fill(
+      stages,
+      stage.map(chip),
+      rivals.map((text) => doubt(text)),
+      gapChip,
+      warning,
+    );
+    fill(actions, doubted && doubt(doubted, lane.colour), doing.map(chip));
   });
   const section = h("section.player", { ariaLabel: "Player" });
   return fill(section, h(".stage", frame, stages, actions, notice), controls(review, section));

@@ -1,20 +1,29 @@
 // The timeline's rows: one ribbon for phases, and for other tasks a group of lanes that folds.
 
 import { h, icon, swatch } from "../lib/dom.js";
-import { length } from "../lib/format.js";
+import { counted, length } from "../lib/format.js";
 import { total } from "../lib/spans.js";
+import { placeCount } from "./places.js";
 
 const SHORT_LIST = 7;
 
-/** `folds` says by task whether it is `closed`, `short` or `full`. A row has the lanes that it draws. */
-export function layOut(tasks, folds) {
+/**
+ * `folds` says by task whether it is `closed`, `short` or `full`. A row has the lanes that it draws. A short list
+ * makes room for the `selected` lane.
+ */
+export function layOut(tasks, folds, selected) {
   const rows = tasks.flatMap((task) => {
     if (task.exclusive) return [{ task, lanes: task.lanes, height: 32 }];
     const fold = folds[task.task] ?? (task.task === "segmentation" ? "closed" : "short");
     const heading = { task, fold, lanes: fold === "closed" ? task.lanes : [], height: 26 };
     if (fold === "closed") return [heading];
-    const lanes = task.lanes.toSorted((a, b) => total(b.episodes) - total(a.episodes));
-    const hidden = fold === "short" && lanes.length > SHORT_LIST + 1 ? lanes.splice(SHORT_LIST) : [];
+    const all = task.lanes.toSorted(
+      (a, b) => total(b.episodes) - total(a.episodes) || total(b.unsure) - total(a.unsure),
+    );
+    const isSelected = (lane) => task.task === selected?.task.task && lane.label === selected.lane.label;
+    const isCut = fold === "short" && all.length > SHORT_LIST + 1;
+    const hidden = isCut ? all.slice(SHORT_LIST).filter((lane) => !isSelected(lane)) : [];
+    const lanes = all.filter((lane) => !hidden.includes(lane));
     const more = hidden.length ? [{ task, more: hidden.length, lanes: hidden, height: 20 }] : [];
     // A task in which nothing was found still shows where it looked.
     if (!lanes.length) return [{ ...heading, bare: true }];
@@ -24,20 +33,29 @@ export function layOut(tasks, folds) {
   return rows.map((row) => ({ ...row, top: (top += row.height) - row.height }));
 }
 
-export function rowLabel({ task, lane, fold, more, height }, setFold) {
+/** `startRound` gets the task, and the lane if there is one. */
+export function rowLabel({ task, lane, lanes, fold, more, height }, setFold, startRound) {
   const style = { height: `${height}px` };
+  const tally = () => {
+    const count = placeCount(task, lanes);
+    const title = `Step through ${counted(count, "unsure place")} of ${(lane?.name ?? task.title).toLowerCase()}`;
+    return (
+      count > 0 && h("button.tally", { title, ariaLabel: title, onclick: () => startRound(task, lane) }, `${count}?`)
+    );
+  };
   if (lane) {
     const time = lane.episodes.length ? length(total(lane.episodes)) : "no episodes";
-    const title = `${lane.name}: ${time}${lane.validated ? "" : ". Not validated on a held-out operation."}`;
+    const title = `${lane.name}: ${time}${lane.validated ? "" : ". The model is too unreliable to assert it."}`;
     return h(
-      lane.episodes.length ? ".lane-name" : ".lane-name.unseen",
+      lane.episodes.length || lane.unsure.length ? ".lane-name" : ".lane-name.unseen",
       { style, title },
-      swatch(lane.colour),
+      swatch(lane.colour, !lane.episodes.length && lane.unsure.length > 0),
       h("span", lane.name),
+      tally(),
     );
   }
   if (more) return h("button.lane-name.link", { style, onclick: () => setFold(task, "full") }, `${more} more`);
-  if (task.exclusive) return h(".task-name", { style }, h("span", task.title));
+  if (task.exclusive) return h(".task-name", { style }, h("span", task.title), tally());
   const open = fold !== "closed";
   const onclick = () => setFold(task, open ? "closed" : "short");
   return h("button.task-name", { style, ariaExpanded: open, onclick }, icon("chevron"), h("span", task.title));

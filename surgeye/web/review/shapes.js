@@ -28,7 +28,7 @@ export class Shapes {
   /** Where a tracked box has been in the last few seconds, oldest first. */
   trail({ track, label, start }) {
     const index = Math.floor(start / WINDOW);
-    const own = (shape) => shape.track === track && shape.label === label;
+    const own = (shape) => !shape.unsure && shape.track === track && shape.label === label;
     const recent = (shape) => shape.start <= start && shape.start > start - TRAIL_SECONDS;
     return [...this.#in(index - 1), ...this.#in(index)].filter((shape) => own(shape) && recent(shape));
   }
@@ -40,7 +40,9 @@ export class Shapes {
     const path = this.review.path(`/shapes?start=${index * WINDOW}&end=${(index + 1) * WINDOW}`);
     this.#loading = true;
     try {
-      const shapes = await api(path, { signal: this.review.signal });
+      const load = (unsure) => api(`${path}&unsure=${unsure}`, { signal: this.review.signal });
+      const [sure, unsure] = await Promise.all([load(false), load(true)]);
+      const shapes = [...unsure.map((shape) => ({ ...shape, unsure: true })), ...sure];
       this.#windows.delete(index);
       this.#windows.set(index, { version, shapes });
       if (this.#windows.size > KEPT) this.#windows.delete(this.#windows.keys().next().value);

@@ -6,6 +6,8 @@ import { spanAt } from "../lib/spans.js";
 
 /** A video element shows the frame before a time that falls exactly on a frame. */
 const NUDGE = 0.002;
+/** So long before the end of a span, the clock and the picture are still within it. */
+const LAST_FRAME = 0.02;
 
 /** Its events are `evidence`, `time`, `transport` (play, pause or speed), `selection` and `layers`. */
 export class Review extends EventTarget {
@@ -14,10 +16,14 @@ export class Review extends EventTarget {
   speed = 1;
   /** The element that keeps the time. Without one, the playhead runs by the wall clock. */
   video = null;
-  /** {task, lane, episode} */
+  /** {task, lane, episode, unsure} */
   selection = null;
+  /** By the id of each correction made here, what to do when it is undone. */
+  undoable = new Map();
+  isSaving = false;
   layers = { masks: true, boxes: true, tracks: true, actions: true };
   #frame = 0;
+  #until = Infinity;
 
   constructor(item, evidence, signal) {
     super();
@@ -59,18 +65,39 @@ export class Review extends EventTarget {
     this.select(task.task, lane.label, (episode[0] + episode[1]) / 2);
   }
 
-  /** Selects the label's episode at a time, or nothing if there is none. */
+  /** Sends a change, and shows the evidence as it then stands. */
+  async save(send) {
+    this.isSaving = true;
+    try {
+      const reply = await send();
+      await this.refresh();
+      return reply;
+    } finally {
+      this.isSaving = false;
+    }
+  }
+
+  /** Selects the label's episode or unsure span at a time, or nothing if there is none. */
   select(task, label, time) {
     const lane = this.lane(task, label);
-    const episode = lane && spanAt(lane.episodes, time);
-    this.selection = episode ? { task: this.task(task), lane, episode } : null;
+    const unsure = lane && spanAt(lane.unsure, time);
+    const episode = unsure ?? (lane && spanAt(lane.episodes, time));
+    this.selection = episode ? { task: this.task(task), lane, episode, unsure: Boolean(unsure) } : null;
     this.emit("selection");
   }
 
   seek(time) {
+    this.#until = Infinity;
     this.time = clamp(time, 0, this.duration - 2 * NUDGE);
     if (this.video) this.video.currentTime = this.time + NUDGE;
     this.emit("time");
+  }
+
+  /** Plays a span once, and stops on its last frame. Without a video it only goes there. */
+  playThrough(start, end) {
+    this.seek(start);
+    this.#until = Math.max(start, end - LAST_FRAME);
+    this.play(Boolean(this.video));
   }
 
   attach(video) {
@@ -100,6 +127,7 @@ export class Review extends EventTarget {
     this.#frame = requestAnimationFrame(() => {
       const now = performance.now();
       const time = this.video?.currentTime ?? this.time + (Math.min(now - before, 250) / 1000) * this.speed;
+      if (time >= this.#until) return (this.play(false), this.seek(this.#until));
       this.time = Math.min(time, this.duration - 2 * NUDGE);
       this.emit("time");
       if (time >= this.duration || this.video?.ended) this.play(false);

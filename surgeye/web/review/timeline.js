@@ -4,10 +4,11 @@ import { eachFrame, fill, h, iconButton, onResize } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { isRunning } from "../lib/parts.js";
 import { GAPS } from "../lib/spans.js";
-import { selectionBar } from "./corrections.js";
 import { listenToPointer } from "./gestures.js";
 import { paintRows, paintRuler } from "./paint.js";
+import { placeCount, ranked } from "./places.js";
 import { layOut, rowLabel } from "./rows.js";
+import { selectionBar } from "./selection.js";
 import { Viewport } from "./viewport.js";
 
 export function timeline(review) {
@@ -41,12 +42,15 @@ export function timeline(review) {
     Object.assign(canvas, { ariaValueNow: Math.floor(review.time), ariaValueText: clock(review.time) });
   }
 
+  const setFold = (task, fold) => ((folds[task.task] = fold), arrange());
+  const startRound = (task, lane) => review.round.start(ranked([task], lane));
+
   function arrange() {
-    review.rows = state.rows = layOut(review.tasks, folds);
+    review.rows = state.rows = layOut(review.tasks, folds, review.selection);
     const focused = [...names.children].indexOf(document.activeElement);
     fill(
       names,
-      state.rows.map((row) => rowLabel(row, (task, fold) => ((folds[task.task] = fold), arrange()))),
+      state.rows.map((row) => rowLabel(row, setFold, startRound)),
     );
     names.children[focused]?.focus();
     canvas.style.height = `${state.rows.reduce((sum, row) => sum + row.height, 0)}px`;
@@ -62,10 +66,7 @@ export function timeline(review) {
   function showSelection() {
     const { task, lane } = review.selection ?? {};
     const own = () => state.rows.find((row) => row.lane === lane || (task.exclusive && row.task === task));
-    if (lane && !own()) {
-      folds[task.task] = "full";
-      arrange();
-    }
+    if (lane && !own()) setFold(task, "short");
     if (lane) {
       const { top, height } = own();
       scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + height + 4 - scroller.clientHeight));
@@ -86,15 +87,25 @@ export function timeline(review) {
   );
   return h(
     "section.timeline",
-    h(".toolbar", selectionBar(review, legend())),
+    h(".toolbar", selectionBar(review, [legend(), roundButton(review)])),
     h(".tracks", h(".ruler-row", zoom, ruler), scroller, playhead),
     tip,
   );
 }
 
+function roundButton(review) {
+  const title = "Step through what is unsure, starting with what matters most";
+  const onclick = () => review.round.step(1);
+  const key = h("kbd", { ariaHidden: "true" }, "u");
+  const button = h("button.round", { title, ariaKeyShortcuts: "u", onclick }, "Review unsure", key);
+  review.watch("evidence", () => (button.hidden = !review.tasks.some((task) => placeCount(task))));
+  return button;
+}
+
 const legend = () =>
   h(
     "ul.legend",
+    h("li", h("i.swatch.unsure"), "Unsure"),
     h("li", h("i.swatch.absent"), "Nothing there"),
     Object.entries(GAPS).map(([gap, text]) => h("li", h(`i.swatch.gap-${gap}`), text)),
     h("li", h("i.swatch.corrected"), "Corrected"),

@@ -1,11 +1,9 @@
 // One question in the chat: its steps as they happen, and then its answer.
 
-import { fill, h, icon, iconButton, swatch } from "../lib/dom.js";
+import { fill, h, icon } from "../lib/dom.js";
 import { clock, counted, name, percent } from "../lib/format.js";
-import { SERVED, citationText, hasFailed, likelihood, outcome, queryLine } from "../lib/parts.js";
-import { showClip } from "./exports.js";
-
-const CITATIONS_AT_FIRST = 4;
+import { SERVED, hasFailed, likelihood, outcome, queryLine, readBack } from "../lib/parts.js";
+import { citations } from "./citations.js";
 
 /** `choose` gets the reading that was clicked, and this question's `at`. */
 export function turn(review, question, at, choose) {
@@ -37,10 +35,11 @@ export function turn(review, question, at, choose) {
       const trace = h("a.trace-link", { href: `/traces/${answer.trace_id}` }, icon("trace"), "Trace");
       const history =
         steps.children.length > 0 && h("details", h("summary", counted(steps.children.length, "step")), steps);
+      const again = answer.query && (() => choose({ reading: question, query: answer.query }, at));
       settle(
         answer.status,
         answer.choices?.length ? readings(answer, (choice) => choose(choice, at)) : answerText(answer.answer),
-        citations(review, answer.citations ?? []),
+        citations(review, answer.citations ?? [], again),
         queryLine(answer.query),
         h("footer", history, trace),
       );
@@ -69,36 +68,10 @@ const readings = ({ answer, choices }, choose) => [
 
 function stepText(step) {
   if (step.type === "model") return "Asked the language model";
+  if (step.type === "read_back") return ["Read the rivals back. The best fit is ", h("code", readBack(step)[0][0])];
   if (step.type !== "query") return step.reason ?? name(step.type);
   const notes = [likelihood(step), step.error ?? SERVED[step.served].toLowerCase()];
   return [h("code", step.query), ` ${notes.filter(Boolean).join(", ")}`];
-}
-
-function citations(review, cited) {
-  const list = h(".citations");
-  const follow = ({ task, label, start }) => {
-    review.seek(start);
-    review.select(task, label, start);
-    document.querySelector(".player").scrollIntoView({ block: "nearest", behavior: "smooth" });
-  };
-  const lane = (each) => review.lane(each.task, each.label);
-  // The answer names the label, so a list of one label's episodes need not.
-  const alike = cited.length > 1 && cited.every((each) => each.label === cited[0].label);
-  const chip = (each) =>
-    h(
-      ".cited",
-      h(
-        "button.citation",
-        { title: `${name(each.label)}, from ${each.source}`, onclick: () => follow(each) },
-        swatch(lane(each)?.colour ?? "gray"),
-        citationText(each, alike ? "" : lane(each)?.name),
-        each.source.startsWith("correction:") && icon("edit"),
-      ),
-      review.case.width && iconButton("clip", "Cut a clip of this", () => showClip(review, each.start, each.end)),
-    );
-  const shown = cited.length > CITATIONS_AT_FIRST + 1 ? CITATIONS_AT_FIRST : cited.length;
-  const more = h("button.link", { onclick: () => fill(list, cited.map(chip)) }, `${cited.length - shown} more`);
-  return cited.length > 0 && fill(list, cited.slice(0, shown).map(chip), shown < cited.length && more);
 }
 
 const comparison = ({ model, answer, error }) =>

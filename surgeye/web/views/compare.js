@@ -6,8 +6,7 @@ import { clock, counted, name, percent } from "../lib/format.js";
 import { ribbon } from "../lib/parts.js";
 import { GAPS, total } from "../lib/spans.js";
 
-/** As for an answer, a total needs most of the recording to be covered. */
-const MOSTLY = 0.5;
+/** The share of a recording that must be covered for it to count as a whole operation. */
 const WHOLE = 0.9;
 
 export async function compareView({ query, signal }) {
@@ -49,11 +48,14 @@ function comparison(entries) {
   const title = (entry) => h("a.title", { href: address(entry), title: entry.case.name }, entry.case.name);
 
   function render() {
-    const durations = (entry) => [...[...phases.keys()].map((label) => duration(entry, label)), entry.case.duration];
-    const rows = new Map(entries.map((entry) => [entry, durations(entry)]));
-    const medians = rows
+    const figures = (entry) => [
+      ...[...phases.keys()].map((label) => entry.durations[label]),
+      { value: entry.case.duration },
+    ];
+    const rows = new Map(entries.map((entry) => [entry, figures(entry)]));
+    const stated = rows
       .get(entries[0])
-      .map((_, column) => median([...ticked].map((entry) => rows.get(entry)[column])));
+      .map((_, column) => [...ticked].map((entry) => rows.get(entry)[column]?.value).filter((value) => value != null));
     fill(
       table,
       h(
@@ -70,13 +72,13 @@ function comparison(entries) {
         h(
           "tr.median",
           h("th", `Median of ${counted(ticked.size, "case")}`),
-          medians.map((value) => cell(value)),
+          stated.map((values) => medianCell(values, ticked.size)),
         ),
         entries.map((entry) =>
           h(
             "tr",
             h("th", title(entry), coverageNote(entry)),
-            rows.get(entry).map((value, column) => cell(value, medians[column])),
+            rows.get(entry).map((figure, column) => cell(figure, median(stated[column]))),
           ),
         ),
       ),
@@ -105,24 +107,25 @@ function comparison(entries) {
       h(
         "ul.legend",
         [...phases.values()].map((phase) => h("li", swatch(phase.colour), phase.name)),
+        entries.some((entry) => entry.phases.rivals.length) && h("li", h("i.swatch.unsure"), "Unsure"),
       ),
       h("ul.strips", entries.map(strip)),
     ),
     h(
       "header.heading",
       h("h2", "Time in each phase"),
-      h("p.note", "Small figures are the difference from the median of the ticked cases."),
+      h("p.note", "Under each time are its bounds, if any, and its difference from the median of the ticked cases."),
     ),
     h("section.panel.durations", table),
   ];
 }
 
-/** Every phase that occurs, in its usual order, with one colour whichever source named it. */
+/** Every phase that occurs or may, in its usual order, with one colour whichever source named it. */
 function commonPhases(entries) {
   const found = entries.flatMap((entry) =>
     entry.phases.lanes
-      .filter((lane) => lane.episodes.length)
-      .map((lane) => ({ ...lane, place: lane.episodes[0][0] / entry.case.duration })),
+      .filter((lane) => lane.episodes.length || lane.unsure.length)
+      .map((lane) => ({ ...lane, place: (lane.episodes[0] ?? lane.unsure[0])[0] / entry.case.duration })),
   );
   const palette = [...new Set(entries.flatMap((entry) => entry.phases.lanes.map((lane) => lane.colour)))];
   const ordered = [...Map.groupBy(found, (lane) => lane.label).values()]
@@ -134,29 +137,34 @@ function commonPhases(entries) {
   );
 }
 
-const covered = ({ case: item, phases }, unknown = []) =>
-  1 - total([...unknown, ...Object.keys(GAPS).flatMap((gap) => phases[gap])]) / item.duration;
+const covered = ({ case: item, phases }) => 1 - total(Object.keys(GAPS).flatMap((gap) => phases[gap])) / item.duration;
 
 const coverageNote = (entry) => covered(entry) < 0.99 && h("small.note", `${percent(covered(entry))} covered`);
 
 const isWhole = (entry) =>
   covered(entry) >= WHOLE && entry.phases.lanes.filter((lane) => lane.episodes.length).length > 1;
 
-function duration(entry, label) {
-  const lane = entry.phases.lanes.find((each) => each.label === label);
-  return lane && covered(entry, lane.unknown) > MOSTLY ? total(lane.episodes) : null;
-}
-
 function median(values) {
-  const known = values.filter((value) => value != null).sort((a, b) => a - b);
-  return known.length ? (known[(known.length - 1) >> 1] + known[known.length >> 1]) / 2 : null;
+  const sorted = values.toSorted((a, b) => a - b);
+  return sorted.length ? (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2 : null;
 }
 
-function cell(value, usual) {
-  if (value == null) return h("td.note", { title: "There is too little evidence to measure this." }, "n/a");
+const rounded = (seconds) => clock(Math.round(seconds));
+
+function medianCell(values, cases) {
+  if (!values.length) return h("td.note", { title: "No ticked case has a figure for this." }, "n/a");
+  const title = "The other ticked cases have no figure for this.";
+  return h("td", rounded(median(values)), values.length < cases && h("small", { title }, `of ${values.length}`));
+}
+
+/** A figure without a value has bounds that are too wide to state it, so it is not compared either. */
+function cell({ value, bounds } = {}, usual) {
+  const [low, high] = bounds ?? [value, value];
+  if (low == null) return h("td.note", { title: "There is no evidence to measure this by." }, "n/a");
+  const range = rounded(low) !== rounded(high) && h("small.bounds", `${rounded(low)}–${rounded(high)}`);
+  if (value == null) return h("td.unsure", { title: "The evidence leaves this too open to state." }, "unsure", range);
   const difference = usual == null ? 0 : Math.round(value - usual);
-  const notable = Math.abs(difference) > usual / 2;
-  const sign = difference > 0 ? ["longer", "+"] : ["shorter", "−"];
-  const delta = h(`small.${notable ? sign[0] : "usual"}`, difference ? sign[1] + clock(Math.abs(difference)) : "±0");
-  return h("td", clock(Math.round(value)), usual != null && delta);
+  const tone = low > 1.5 * usual ? "longer" : high < usual / 2 ? "shorter" : "usual";
+  const delta = difference ? `${difference > 0 ? "+" : "−"}${clock(Math.abs(difference))}` : "±0";
+  return h("td", rounded(value), range, usual != null && h(`small.${tone}`, delta));
 }

@@ -10,6 +10,7 @@ import { showCorrections } from "../review/corrections.js";
 import { showExports } from "../review/exports.js";
 import { listenToKeys, showKeys } from "../review/keys.js";
 import { player } from "../review/player.js";
+import { Round } from "../review/round.js";
 import { Review } from "../review/state.js";
 import { timeline } from "../review/timeline.js";
 
@@ -17,6 +18,7 @@ export async function reviewView({ id, query, signal }) {
   const path = casePath(decodeURIComponent(id));
   const [item, evidence] = await Promise.all([api(path, { signal }), api(`${path}/lanes`, { signal })]);
   const review = new Review(item, evidence, signal);
+  review.round = new Round(review);
   review.seek(query.has("t") ? Number(query.get("t")) || 0 : review.openingTime);
   history.replaceState(null, "", location.pathname + (query.has("t") ? `?t=${review.time}` : "")); // A reload asks nothing again.
   poll(

@@ -3,7 +3,7 @@
 import { api, casePath, save } from "../lib/api.js";
 import { h, icon, setTitle } from "../lib/dom.js";
 import { clock, counted, date, elapsed, name } from "../lib/format.js";
-import { SERVED, citationText, hasFailed, likelihood, outcome, queryLine } from "../lib/parts.js";
+import { SERVED, citationText, hasFailed, likelihood, outcome, queryLine, readBack } from "../lib/parts.js";
 
 export async function traceView({ id, signal }) {
   const trace = await api(`/v1/traces/${id}`, { signal });
@@ -48,7 +48,11 @@ const facts = (entries) =>
 
 function citations(cited = [], address) {
   const link = (each) =>
-    h("a.citation", { href: `${address}?t=${each.start}`, title: each.source }, citationText(each));
+    h(
+      each.unsure ? "a.citation.unsure" : "a.citation",
+      { href: `${address}?t=${each.start}`, title: each.unsure ? `Unsure, from ${each.source}` : each.source },
+      citationText(each),
+    );
   const list = h(".citations", cited.map(link));
   return cited.length > 4
     ? h("details", h("summary", counted(cited.length, "citation")), list)
@@ -82,7 +86,15 @@ const DETAILS = {
     part("Written", h("pre", step.query)),
     step.error ? part("Error", h("p.error", step.error)) : resultParts(step, address),
   ],
+  read_back: (step) => ["Read back", "How likely each rival query makes the question", readBack(step).map(rival)],
 };
+
+function rival([query, score], place, [[, best]]) {
+  const ratio = Number(Math.exp(best - score).toPrecision(2));
+  const verdict = ratio > 1000 ? "Over 1,000 times less likely" : `${ratio.toLocaleString("en")} times less likely`;
+  const note = `${place === 0 ? "The likeliest" : ratio === 1 ? "As likely" : verdict}, with a log-likelihood of ${score}`;
+  return part(`Rival ${place + 1}`, h("pre", query), h("p.note", note));
+}
 
 function resultParts({ query, result }, address) {
   const [low, high] = result.bounds ?? [];

@@ -119,11 +119,12 @@ def test_upload_ask_follow_correct_trace_and_export(visit, scripted, operation, 
 
 
 def test_a_reading_is_chosen_with_a_click_and_keeps_its_questions_now(visit, scripted):
-    service = scripted()
+    service = scripted(ScriptedEngine(SCRIPT, {"duration(hook)": -9.0, "episodes(hook)": -9.4}))
     page = visit(service, f"/cases/{add_labelled(service.store).id}?t=25")
     page.get_by_label("Use the playhead").check()
     reply = ask(page, VAGUE)
     expect(reply.locator(".text")).to_have_text("Which of these do you mean?")
+    expect(reply.locator(".live")).to_contain_text("The best fit is duration(hook)")
     readings = reply.locator(".choice").all_inner_texts()
     page.get_by_label("Use the playhead").uncheck()
     reply.locator(".choice").first.click()
@@ -139,6 +140,7 @@ def test_a_reading_is_chosen_with_a_click_and_keeps_its_questions_now(visit, scr
 
     page.get_by_role("link", name="Trace", exact=True).first.click()
     expect(page.locator(".step-query header .note")).to_contain_text(["55% likely", "45% likely"])
+    expect(page.locator(".step-read_back .part").last).to_contain_text("episodes(hook)1.5 times less likely")
 
 
 def test_the_models_set_up_shows_as_progress_and_a_question_waits_for_it(visit, scripted):
