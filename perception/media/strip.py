@@ -13,6 +13,7 @@ from perception.errors import InputError
 from perception.media.container import RAW, open_container
 from perception.media.dicom import Cine, items, open_dicom, video_in
 from perception.media.extents import Opener, view
+from perception.media.transport import copy_stream
 
 _UNDEFINED = 0xFFFFFFFF
 _END_OF_ITEMS = b"\xfe\xff\xdd\xe0" + bytes(4)
@@ -45,6 +46,10 @@ def _copy_video(opener: Opener, kept: IO[bytes]) -> None:
             with opener() as bare:
                 shutil.copyfileobj(bare, kept, 2**20)
             return
+        if container.format == "mpegts":
+            with opener() as file:
+                copy_stream(file, container.stream.id, kept)
+            return
         muxer = _MUXERS.get(container.format, container.format)
         try:
             with av.open(kept, "w", muxer, container_options={"fflags": "+bitexact"}) as output:
@@ -54,7 +59,7 @@ def _copy_video(opener: Opener, kept: IO[bytes]) -> None:
                         packet.stream = stream
                         output.mux(packet)
         except ValueError:  # Also FFmpeg's own refusals. A full disk is an OSError.
-            raise InputError("its DICOM video cannot be parted from its patient's fields, so export it") from None
+            raise InputError("its DICOM video cannot be parted from the rest, so export it as a video") from None
 
 
 def _copy_pictures(opener: Opener, header: pydicom.Dataset, kept: IO[bytes]) -> None:

@@ -2,7 +2,9 @@
 
 import io
 import shutil
+from contextlib import nullcontext
 
+import av
 import numpy as np
 import pydicom
 import pytest
@@ -55,6 +57,8 @@ DICOM = {
     "mp4": wrapped("a.mp4", prepare=add_sound_and_a_name),
     "transport stream": wrapped("a.ts", prepare=add_sound_and_a_name, offset=7),
     "program stream": wrapped("a.mpg", fps=25, codec="mpeg2video", options={"bf": "2"}),
+    "blu-ray": wrapped("a.m2ts", format="mpegts", container_options={"mpegts_m2ts_mode": "1"}),
+    "lost packets": wrapped("a.ts", lambda path: damage(path, 1.2, 1.3)),
     "bare stream": wrapped("a.h264"),
     "variable rate": wrapped("a.mp4", times=[0, 0.1, 0.2, 2, 2.9]),
     "turned": wrapped("a.mp4", prepare=turned_and_wide),
@@ -76,7 +80,9 @@ def test_of_a_dicom_file_only_pixels_and_timing_are_stored(service, client, tmp_
 
     case = client.post("/v1/cases", files={"file": path.read_bytes()}).json()
     stored = b"".join(file.read_bytes() for file in service.settings.home.rglob("*") if "part" in file.name)
-    assert stored and not any(secret in stored for secret in (b"Madeup", b"mp4a", dataset.SOPInstanceUID.encode()))
+    assert stored and not any(secret in stored for secret in (b"Madeup", dataset.SOPInstanceUID.encode()))
+    with av.open(io.BytesIO(stored)) if stored[128:132] != b"DICM" else nullcontext() as video:
+        assert not video or all(packet.stream.type == "video" for packet in video.demux() if packet.size)
     kept, original = service.recording(case["id"]), Recording.open([path])
     assert (kept.duration, kept.width, kept.height) == (original.duration, original.width, original.height)
     for a, b in zip(kept.pictures(5), original.pictures(5), strict=True):
