@@ -33,12 +33,11 @@ class Deletions:
     def delete(self, case_id: str) -> None:
         self._media.exists(case_id)  # If storage is down, the case stays as it is.
         self._strike_off(case_id)
+        failure = None
         try:
             self._media.delete_case(case_id)
         except BackendError as error:
             failure = f"The case is deleted, and its footage will be removed as soon as that works. {error}"
-        else:
-            failure = None
         with self._lock:
             if not self._swept() and not self._retrying:
                 self._retrying = threading.Thread(target=self._retry, name="deletions", daemon=True)

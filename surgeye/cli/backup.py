@@ -25,6 +25,8 @@ def backup(settings: "Settings", folder: Annotated[Path, typer.Argument(help="A 
     with Service(settings) as service, progress_bar("Copying") as progress:
         manifest = make_backup(service.store, folder, progress)
     _describe(folder, manifest)
+    if manifest.lacking_footage:  # A nightly job must not pass for weeks on a storage disk that is not mounted.
+        raise typer.Exit(1)
 
 
 @app.command()

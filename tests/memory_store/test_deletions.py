@@ -8,11 +8,12 @@ import pytest
 from memory_store.cases import Case
 from memory_store.database import NoRoomError
 from memory_store.ownership import case_tables
+from memory_store.store import Store
 from perception.errors import BackendError
 from perception.evidence import Evidence, Shape
 from tests.cases import open_store
 from tests.disks import fill, on_a_small_disk
-from tests.servers import wait_for
+from tests.servers import free_port, wait_for
 
 NAME = "Madeup Patient"
 
@@ -78,16 +79,22 @@ def test_a_reader_holds_up_nobody_and_the_remains_go_when_it_ends(store, tmp_pat
     wait_for(lambda: not remains(tmp_path))
 
 
-def test_storage_that_fails_leaves_the_case_whole_or_has_its_footage_removed_later(store, monkeypatch):
+def test_storage_that_is_down_leaves_the_case_whole(store, s3_url, monkeypatch):
+    case = add(store)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
+    with (
+        closing(Store(str(store.database.engine.url), s3_url)) as cut_off,
+        pytest.raises(BackendError, match=r"^Media"),
+    ):
+        cut_off.delete_case(case.id)
+    assert store.cases.list() == [case]
+
+
+def test_footage_that_cannot_be_removed_at_once_goes_later(store, monkeypatch):
     def down(key):
         raise BackendError("Media storage is unavailable.")
 
     case = add(store)
-    with monkeypatch.context() as patch, pytest.raises(BackendError, match=r"^Media storage"):
-        patch.setattr(store.media, "exists", down)
-        store.delete_case(case.id)
-    assert store.cases.list() == [case] and store.media.exists(case.parts[0])
-
     with monkeypatch.context() as patch, pytest.raises(BackendError, match="case is deleted, and its footage will be"):
         patch.setattr(store.media, "delete_case", down)
         store.delete_case(case.id)

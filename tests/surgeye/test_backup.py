@@ -24,10 +24,11 @@ from tests.servers import free_port, wait_for
 
 @pytest.fixture
 def surgeye(service):
-    def run(*arguments):
+    def run(*arguments, status=0):
         result = CliRunner().invoke(app, [*map(str, arguments), "--home", str(service.settings.home)])
-        if result.exception:
+        if isinstance(result.exception, Exception):
             raise result.exception
+        assert result.exit_code == status
         return result.output
 
     return run
@@ -116,7 +117,8 @@ def test_a_backup_that_has_changed_is_refused_by_name(service, surgeye, operatio
 
 def test_missing_footage_is_reported_and_stops_no_backup(service, surgeye, operation, tmp_path):
     service.store.media.delete_case((case := service.add_case(operation)).id)
-    assert f"missing when it was made: {case.id}" in surgeye("backup", tmp_path / "backup")
+    assert f"missing when it was made: {case.id}" in surgeye("backup", tmp_path / "backup", status=1)
+    assert check_backup(tmp_path / "backup").cases == [case.id]
     check = next(check for check in diagnose(service) if check.part == "footage")
     assert (check.status, case.id in check.detail) == ("warning", True)
 
