@@ -29,10 +29,8 @@ class LocalPerceiver:
         return self._manifest
 
     @property
-    def device(self) -> str:
-        from perception.network.device import describe
-
-        return describe(self.load([]).device)
+    def device_name(self) -> str:
+        return self.load([]).device_name
 
     def load(self, tasks: Sequence[str] | None = None) -> "Model":
         """Load some tasks, or all, ahead of their first use."""

@@ -73,7 +73,7 @@ class RemotePerceiver:
         return self._manifest
 
     @property
-    def device(self) -> str:
+    def device_name(self) -> str:
         return self._parse(Device, self.send("GET", "/v1/device", timeout=10)).device
 
     def perceive(self, images: Sequence[Image], tasks: Sequence[str]) -> list[FrameOutput]:

@@ -84,7 +84,7 @@ class Perceiver(Protocol):
     def manifest(self) -> "Manifest": ...
 
     @property
-    def device(self) -> str:
+    def device_name(self) -> str:
         """Where the network runs, such as `cpu` or `cuda:0 (NVIDIA L4)`."""
 
     def perceive(self, images: Sequence[Image], tasks: Sequence[str]) -> list[FrameOutput]: ...

@@ -231,7 +231,7 @@ class Replay:
     def __init__(self, clip, seconds_per_frame=0.0):
         model = LocalPerceiver()
         images = [picture.image for picture in Recording.open([clip]).pictures(0.25)]
-        self.manifest, self.device, self.pause = model.manifest, model.device, seconds_per_frame
+        self.manifest, self.device_name, self.pause = model.manifest, model.device_name, seconds_per_frame
         self._outputs = cycle(model.perceive(images, model.manifest.tasks))
 
     def perceive(self, images, tasks):

@@ -36,8 +36,8 @@ class BatchingPerceiver:
         return self._model.manifest
 
     @property
-    def device(self) -> str:
-        return self._model.device
+    def device_name(self) -> str:
+        return self._model.device_name
 
     @property
     def waiting(self) -> int:

@@ -124,7 +124,7 @@ def _perception(service: Service) -> str:
     service.perceiver.perceive(
         [np.random.default_rng(0).integers(256, size=(224, 224, 3), dtype=np.uint8)], manifest.tasks
     )
-    return f"{manifest.identity} runs on {service.perceiver.device}, with {', '.join(manifest.tasks)}."
+    return f"{manifest.identity} runs on {service.perceiver.device_name}, with {', '.join(manifest.tasks)}."
 
 
 def _language_model(service: Service) -> str:

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 def warm_up(perceiver: Perceiver) -> None:
     """Fetch and load the weights."""
     perceiver.perceive([], perceiver.manifest.tasks)
-    log.info("perception loaded", extra={"pack": perceiver.manifest.identity, "device": perceiver.device})
+    log.info("perception loaded", extra={"pack": perceiver.manifest.identity, "device": perceiver.device_name})
 
 
 def check_pack(pack: Path | None) -> None:

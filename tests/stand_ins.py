@@ -66,7 +66,7 @@ def scene(grasper=(), bleeding=(), black=(), clipping_from=float("inf"), size=(1
 class PaintPerceiver:
     """Finds the colours that `scene` paints. `before(images, tasks)` lets a test stall it or make it fail."""
 
-    device = "easel"
+    device_name = "easel"
 
     def __init__(self, before=None, manifest=MANIFEST):
         self.before, self.manifest = before, manifest

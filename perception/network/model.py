@@ -14,7 +14,7 @@ from perception.errors import InputError
 from perception.manifest import GATE, Manifest
 from perception.network.backbone import Backbone, autocast, has_fast_bf16
 from perception.network.decoder import Placement, Raw
-from perception.network.device import choose_device
+from perception.network.device import choose_device, describe
 from perception.network.gate import BLANK, Gate, is_blank
 from perception.network.graphs import Graphs, T
 from perception.network.pathway import PathwayNetwork
@@ -52,6 +52,10 @@ class Model:
         self._fused = self.device.type == "cuda" if fused is None else fused
         self._stacks: dict[tuple[str, ...], Stack] = {}
         self._graphs = Graphs()
+
+    @property
+    def device_name(self) -> str:
+        return describe(self.device)
 
     def load(self, name: str) -> None:
         if name in self.pathways:

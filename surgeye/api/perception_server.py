@@ -32,7 +32,7 @@ def get_pack(service: Wired) -> Manifest:
 
 @router.get("/v1/device")
 def get_device(service: Wired) -> Device:
-    return Device(device=service.perceiver.device)
+    return Device(device=service.perceiver.device_name)
 
 
 @router.post("/v1/frames", max_body_size=UNLIMITED, openapi_extra={"requestBody": _PIXELS})
