@@ -32,8 +32,8 @@ def serve(service: Service, host: str, port: int) -> None:
 
     settings, warming = service.settings, None
     with _bind(settings, host, port) as address, service:
-        configure_logs()
         check_job_file(service.settings)
+        configure_logs()
         service.offer_sample()
         perceiver, engine, server = service.perceiver, service.engine, _server(create_app(service))
         if not settings.perception_url:
@@ -52,8 +52,8 @@ def work(service: Service, host: str, port: int | None) -> None:
         raise InputError("A worker needs SURGEYE_JOBS of at least 1.")
     perceiver = service.perceiver
     with _bind(service.settings, host, port) if port is not None else nullcontext() as address, service:
-        configure_logs()
         check_job_file(service.settings)
+        configure_logs()
         if not service.settings.perception_url:
             _load(perceiver)
         with Worker(service) as worker:

@@ -12,7 +12,7 @@ from tests.processes import ROOT
     [
         "import surgeye.cli",
         "import perception.local",
-        "import huggingface_hub.constants; from surgeye import SurgEye",
+        "import huggingface_hub.constants, surgeye",
     ],
 )
 def test_hugging_face_telemetry_is_off_by_every_way_in(start):

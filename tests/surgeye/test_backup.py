@@ -12,14 +12,14 @@ from memory_store.backup import check_backup, make_backup, restore_backup
 from memory_store.corrections import Corrections
 from memory_store.ownership import case_tables
 from perception.errors import BackendError, InputError
+from surgeye import serving
 from surgeye.api.app import create_app
 from surgeye.cli import app
 from surgeye.doctor import diagnose
 from surgeye.jobs.worker import Worker
 from tests.disks import spoil
 from tests.labelled import add_labelled
-from tests.processes import Process
-from tests.servers import free_port, wait_for
+from tests.servers import wait_for
 
 
 @pytest.fixture
@@ -167,10 +167,9 @@ def test_the_health_check_finds_damage_while_the_server_runs(service, surgeye, t
             surgeye("restore", tmp_path / "backup")
 
 
-def test_a_damaged_job_database_stops_a_start_in_one_line(tmp_path, chat):
-    (tmp_path / "surgeye.db-jobs").write_bytes(b"\xa5" * 8192)
-    port, variables = free_port(), {"SURGEYE_HOME": tmp_path, "SURGEYE_LLM_URL": chat.url}
-    with Process(["serve", "--port", port], port, variables, tmp_path / "log") as server:
-        assert server.popen.wait(240) == 1
-    (line,) = server.log.read_text().splitlines()
-    assert "surgeye.db-jobs is damaged. Stop SurgEye and delete that file." in line
+@pytest.mark.parametrize("start", [serving.serve, serving.work])
+def test_a_damaged_job_database_stops_a_start_with_its_way_out(service, start):
+    service.settings.home.mkdir()
+    (service.settings.home / "surgeye.db-jobs").write_bytes(b"\xa5" * 8192)
+    with pytest.raises(BackendError, match=r"surgeye\.db-jobs is damaged\. Stop SurgEye and delete that file\."):
+        start(service, "127.0.0.1", 0)

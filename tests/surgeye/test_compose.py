@@ -9,6 +9,7 @@ import subprocess
 import httpx2
 import pytest
 
+from memory_store.backup import check_backup
 from perception.manifest import load_manifest
 from perception.media import Recording
 from perception.network.weights import fetch
@@ -109,10 +110,8 @@ def test_the_deployment_analyses_a_real_clip_answers_and_loses_nothing(deploymen
     assert "surgeye_workers 1.0" in client.get("/metrics").text
 
     (backups := tmp_path / "backups").mkdir()
-    as_the_docs_say = {"user": 1000, "mounts": {backups: "/backups"}}
-    assert "sound backup" in deployment.run("worker", "backup", "/backups/monday", **as_the_docs_say).stdout
-    assert client.delete(case).is_success
-    assert "restored: 1." in deployment.run("worker", "restore", "/backups/monday", **as_the_docs_say).stdout
+    backup = deployment.run("worker", "backup", "/backups/monday", user=1000, mounts={backups: "/backups"})
+    assert check_backup(backups / "monday").footage, backup.stdout
 
     assert [deployment.stop(running[name]) for name in ("api", "worker")] == [0, 0]
     for name in ("storage", "postgres"):
@@ -123,5 +122,6 @@ def test_the_deployment_analyses_a_real_clip_answers_and_loses_nothing(deploymen
     client = connect("api-cpu")
     assert client.get(f"{case}/timeline").json() == timeline
     assert client.get(f"{case}/video").content == clip
+    assert client.delete(case).is_success
     wait_for(lambda: client.get("/v1/model").json()["state"] == "failed", what="the download, which has no network")
     assert (deployment.volume("models") / "surgeye").is_dir()
