@@ -47,6 +47,6 @@ export function name(label) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-export const unsureBetween = (lanes) => `Unsure: ${lanes.map((lane) => lane.name).join(" or ")}`;
+export const unsureBetween = (lanes) => `Unsure: ${lanes.map((lane) => lane.name.toLowerCase()).join(" or ")}`;
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

@@ -56,10 +56,10 @@ const finding = (review, each, link) =>
   );
 
 function placesToLook(review, places, link, again) {
-  const chips = places.map(() => h(".cited.unsure"));
+  const chips = places.map(() => h("div"));
   const heading = h("span.note");
   const step = h("button.link", { onclick: () => review.round.start(places) }, "Step through");
-  const rerun = h("button.link", { onclick: again }, "Answer again");
+  const rerun = h("button.again", { onclick: again }, "Answer again");
   const states = [];
 
   review.watch("evidence", () => {
@@ -69,14 +69,18 @@ function placesToLook(review, places, link, again) {
       states[index] = state;
       const isOpen = state === "open";
       const onclick = () => (isOpen ? review.round.start(places, index) : follow(review, place));
-      chips[index].classList.toggle("settled", !isOpen);
-      fill(chips[index], link(place, onclick, !isOpen && h("small", state)), isOpen && rulings(review, place));
+      chips[index].className = `cited ${isOpen ? "unsure" : state}`;
+      fill(
+        chips[index],
+        link({ ...place, unsure: isOpen }, onclick, !isOpen && h("small", state)),
+        isOpen && rulings(review, place),
+      );
     });
     const open = states.filter((state) => state === "open").length;
     heading.textContent = open ? counted(open, "unsure place") : "These places are settled";
     [step.hidden, rerun.hidden] = [!open, !again || open === places.length];
   });
-  return h(".places", h("header", heading, step, rerun), shortList(chips));
+  return h(".places", h("header", heading, step), shortList(chips), rerun);
 }
 
 function stateOf(review, place) {

@@ -40,7 +40,7 @@ export function overlay(review) {
     }
     // A box names its instrument already.
     const isTool = (shape) => shape.label === "instrument" || review.lane("detection", shape.label);
-    for (const shape of regions.filter((each) => each.unsure || (each.area > SMALLEST_NAMED_AREA && !isTool(each)))) {
+    for (const shape of regions.filter((each) => each.area > SMALLEST_NAMED_AREA && !isTool(each))) {
       drawName(surface, outlines.get(shape).centre, name(shape));
     }
     for (const shape of found) {

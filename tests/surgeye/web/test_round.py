@@ -34,7 +34,7 @@ def test_one_key_settles_each_place_with_the_weightiest_first(visit, service, ca
     page.get_by_role("button", name="Review unsure").wait_for()
     page.keyboard.press("z")  # Not this visit's correction.
     press(page, "u", ("Clipping and cutting?", "00:20"))
-    expect(page.locator(".chip.unsure")).to_have_text("Unsure: Preparation or Clipping and cutting")
+    expect(page.locator(".chip.unsure")).to_have_text("Unsure: preparation or clipping and cutting")
     expect(page.locator(".left")).to_have_text("7 left")
     page.keyboard.press("ArrowRight")
     press(page, "h", ("Clipping and cutting?", "01:00"))
@@ -107,7 +107,7 @@ def test_an_answers_places_are_settled_where_they_stand_and_it_is_answered_again
     names = {"id": "asked", "case_id": case.id, "conversation_id": "earlier", "question": "Were scissors used?"}
     service.store.traces.add(Trace(**names, status="unavailable", answer=answer, seconds=1, steps=[]))
     page = visit(service, f"/cases/{case.id}")
-    places = page.locator(".turn").first.locator(".cited.unsure")
+    places = page.locator(".turn").first.locator(".places .cited")
     expect(places).to_have_count(2)
     expect(page.get_by_role("button", name="Answer again")).to_be_hidden()
     places.first.get_by_role("button", name="Reject").click()
