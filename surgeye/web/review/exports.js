@@ -28,10 +28,10 @@ export function showExports(review) {
       option("Timeline", "Every episode with its source", [file("csv", "CSV"), file("json", "JSON")]),
       option(
         "Unsure spans",
-        "Places to look, which are not findings",
+        "A CSV of places to look, which are not findings",
         file(
           "unsure",
-          "CSV",
+          "List",
           review.tasks.some((task) => task.lanes.some((lane) => lane.unsure.length)),
         ),
       ),
