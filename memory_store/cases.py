@@ -3,6 +3,7 @@
 import builtins
 import time
 import uuid
+from dataclasses import asdict
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
@@ -11,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, RowMapping, func, insert, sele
 from memory_store import tables
 from memory_store.database import Database
 from perception.errors import NotFoundError
+from perception.procedure import Recognition
 
 Status = Literal["queued", "analyzing", "ready", "failed"]
 """The store reads a case without an outcome as `queued`. Only its job knows that it is `analyzing`."""
@@ -28,6 +30,9 @@ class Case(BaseModel):
     id: str = Field(default_factory=new_id)
     name: str
     procedure: str | None = None
+    """The one that a person named."""
+    recognition: Recognition | None = None
+    """None until a pack with a recogniser takes the case on."""
     status: Status = "queued"
     progress: float = 0.0
     duration: float
@@ -77,6 +82,12 @@ class Cases:
         with self._database.write() as connection:
             connection.execute(update(tables.cases).where(tables.cases.c.id == case_id).values(changes))
             return select_case(connection, case_id)
+
+    def name_procedure(self, case_id: str, procedure: str | None, fingerprint: str | None) -> Case:
+        return self.update(case_id, procedure=procedure, fingerprint=fingerprint, revision=_c.revision + 1)
+
+    def set_recognition(self, case_id: str, recognition: Recognition) -> None:
+        self.update(case_id, recognition=asdict(recognition), revision=_c.revision + 1)
 
     def report_progress(self, case_id: str, share: float) -> bool:
         """False if the case has an outcome by now, or is gone."""

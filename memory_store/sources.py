@@ -30,7 +30,7 @@ class Source:
     kind: Kind
     name: str
     procedure: str | None
-    """The procedure that it assumes when the case names none."""
+    """The procedure that it assumes when the case names none, and no recogniser has taken it on."""
     labels: dict[str, list[Label]]
     created_at: float
 

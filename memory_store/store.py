@@ -50,9 +50,10 @@ class Store:
     def delete_case(self, case_id: str) -> None:
         self.deletions.delete(self.cases.get(case_id).id)
 
-    def timeline(self, case_id: str) -> Timeline:
+    def timeline(self, case_id: str, procedure: str | None = None) -> Timeline:
+        """Given a `procedure`, the timeline as it would be if the case named that one."""
         case = self.cases.get(case_id)
-        return self._timeline(case.id, (case.created_at, case.revision, case.procedure, case.duration))
+        return self._timeline(case.id, procedure or case.procedure, (case.created_at, case.revision, case.duration))
 
     def shapes(self, lane: Lane, within: Spans, *, masks: bool = False, unsure: bool = False) -> list[Shape]:
         """A label's boxes or masks in time order, from whichever source decides each moment.
@@ -66,12 +67,12 @@ class Store:
         self.deletions.close()
         self.database.close()
 
-    def _load_timeline(self, case_id: str, version: object) -> Timeline:
+    def _load_timeline(self, case_id: str, procedure: str | None, version: object) -> Timeline:
         with self.database.read() as connection:
             sources = select_sources(connection, case_id)
             ids = [source.id for source in sources]
             return Timeline(
-                select_case(connection, case_id),
+                select_case(connection, case_id).model_copy(update={"procedure": procedure}),
                 sources,
                 _rows(connection, tables.coverage, ids, Coverage),
                 _rows(connection, tables.findings, ids, Finding),

@@ -53,6 +53,7 @@ cases = Table(
     Column("id", UserText, primary_key=True),
     Column("name", UserText, nullable=False),
     Column("procedure", UserText),
+    Column("recognition", JSON(none_as_null=True)),
     Column("outcome", Text),  # How the analysis ended: ready or failed. Until then the case's status is its job's.
     Column("progress", Double, nullable=False),
     Column("duration", Double, nullable=False),

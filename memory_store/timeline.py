@@ -10,6 +10,7 @@ from memory_store.cases import Case
 from memory_store.sources import Source
 from perception.agreement import Bands, grounds_of, ruled_out
 from perception.evidence import PHASE, Coverage, CoverageState, Finding, Interval, Label
+from perception.procedure import Procedure
 from perception.spans import Spans
 
 
@@ -98,7 +99,8 @@ class Timeline:
         findings: Iterable[tuple[int, Finding]],
     ) -> None:
         self.duration = case.duration
-        self.procedure = case.procedure
+        assumed = next(filter(None, (source.procedure for source in sources)), None)
+        self.procedure = Procedure.of(case.procedure, case.recognition, assumed)
         self.sources = sources
         self._coverage: dict[tuple[int, str], list[Coverage]] = defaultdict(list)
         self._findings: dict[tuple[int, str], dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
@@ -115,8 +117,22 @@ class Timeline:
         known: dict[str, dict[str, None]] = defaultdict(dict)
         for source in reversed(self.sources):
             for task, labels in source.labels.items():
-                known[task] |= {label.name: None for label in labels if label.holds_for(self.procedure)}
+                known[task] |= {label.name: None for label in labels if self.procedure.allows(label)}
         return {task: list(names) for task, names in known.items() if names}
+
+    @cached_property
+    def withheld(self) -> dict[str, dict[str, Label]]:
+        """By task and name, the labels that a source knows, but only for a procedure that this is not known to be."""
+        found: dict[str, dict[str, Label]] = defaultdict(dict)
+        for source in reversed(self.sources):
+            for task, labels in source.labels.items():
+                found[task] |= {label.name: label for label in labels if label.name not in self.labels.get(task, ())}
+        return {task: labels for task, labels in found.items() if labels}
+
+    @property
+    def why_withheld(self) -> str | None:
+        labels = [label for labels in self.withheld.values() for label in labels.values()]
+        return self.procedure.why_not(labels) if labels else None
 
     def lane(self, task: str, label: str) -> Lane:
         if (task, label) not in self._lanes:
@@ -154,7 +170,7 @@ class Timeline:
         grounds = [self.lane(*ground) for ground in grounds_of(task, name, self.labels)]
         for source in self.sources:
             label = next((label for label in source.labels.get(task, []) if label.name == name), None)
-            if label is None or not label.holds_for(self.procedure):
+            if label is None or not self.procedure.allows(label):
                 continue
             findings = self._findings.get((source.id, task), {}).get(name, [])
             own = (span for span in self._coverage.get((source.id, task), []) if span.label == name)

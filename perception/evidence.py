@@ -8,6 +8,8 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from perception.procedure_names import same_procedure
+
 SEGMENTATION, DETECTION, TRIPLET, EVENT, PHASE = "segmentation", "detection", "triplet", "event", "phase"
 
 Box = tuple[float, float, float, float]
@@ -40,7 +42,9 @@ class Label:
         return self.validated or self.calibrated
 
     def holds_for(self, procedure: str | None) -> bool:
-        return procedure is None or not self.procedures or procedure in self.procedures
+        return (
+            procedure is None or not self.procedures or any(same_procedure(procedure, own) for own in self.procedures)
+        )
 
 
 @dataclass(frozen=True, slots=True)

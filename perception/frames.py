@@ -4,17 +4,32 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
 from perception import masks
-from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET, Box, Evidence, Finding, Rle, Shape
+from perception.evidence import (
+    DETECTION,
+    EVENT,
+    PHASE,
+    SEGMENTATION,
+    TRIPLET,
+    Box,
+    Evidence,
+    Finding,
+    Label,
+    Rle,
+    Shape,
+)
+from perception.manifest import RECOGNISER
 from perception.prefetch import ahead
+from perception.procedure import Procedure
+from perception.procedure_names import typed_procedure
+from perception.recognition import recognise_outputs, recognise_recording
 from perception.stage import FrameOutput, Perceiver, Picture, TimedOutput
 from perception.temporal import interpret
-from perception.vocabulary import canonical_procedure
 
 if TYPE_CHECKING:
     from perception.media import Recording
@@ -55,6 +70,10 @@ class Frame(BaseModel):
     status: Literal["ok", "unusable"]
     reason: str | None = None
     """Why the frame is unusable."""
+    procedure: str | None = None
+    """What the recording is named, recognised or assumed to show."""
+    withheld: str | None = None
+    """Why labels that hold only for some procedure are left out."""
     detection: list[Detection] | None = None
     segmentation: list[Segment] | None = None
     triplet: list[Triplet] | None = None
@@ -79,30 +98,56 @@ def perceive_recording(
 
     The first frame comes once the last is analysed, as the temporal stage looks both ways.
     """
-    manifest = perceiver.manifest
-    procedure = canonical_procedure(procedure) or manifest.procedure
-    labels = {}
-    for task in tasks or manifest.tasks:
+    manifest, named = perceiver.manifest, typed_procedure(procedure)
+    for task in (tasks := tasks or manifest.tasks):
         manifest.pathways_of(task)
-        if holding := {label.name for label in manifest.labels[task] if label.holds_for(procedure)}:
-            labels[task] = holding
+    offered = {task: manifest.labels[task] for task in tasks}
+    recogniser = (
+        None if named or not any(label.procedures for label in chain(*offered.values())) else manifest.recogniser
+    )
+    if recogniser and recording.duration <= _BATCH and fps == 1:
+        # So few frames are recognised in the same pass, which spares running the trunk on them twice.
+        analysed = _analyse(recording, perceiver, [*offered, RECOGNISER], fps, progress)
+        shown = Procedure.of(None, recognise_outputs(recogniser, [output for _, output in analysed]), None)
+    else:
+        found = recognise_recording(recogniser, recording, perceiver) if recogniser else None
+        shown = Procedure.of(named, found, None if manifest.recogniser else manifest.procedure)
+        analysed = _analyse(recording, perceiver, list(_allowed(offered, shown)), fps, progress)
 
+    timelines, allowed = {}, _allowed(offered, shown)
+    for task, names in allowed.items():
+        timed = [TimedOutput(picture.start, picture.end, output.tasks.get(task)) for picture, output in analysed]
+        timelines[task] = _Timeline(interpret(manifest, task, timed, min_score), names)
+    withheld = [label for task in offered for label in offered[task] if label.name not in allowed.get(task, ())]
+    why = shown.why_not(withheld) if withheld else None
+    for picture, output in analysed:
+        frame = _frame(source, picture, output, timelines)
+        frame.procedure, frame.withheld = shown.name, why
+        yield frame
+
+
+def _allowed(offered: dict[str, list[Label]], procedure: Procedure) -> dict[str, set[str]]:
+    names = {task: {label.name for label in labels if procedure.allows(label)} for task, labels in offered.items()}
+    return {task: each for task, each in names.items() if each}
+
+
+def _analyse(
+    recording: "Recording",
+    perceiver: Perceiver,
+    tasks: Sequence[str],
+    fps: float,
+    progress: Callable[[float], None] | None,
+) -> list[tuple[Picture, FrameOutput]]:
     analysed: list[tuple[Picture, FrameOutput]] = []
     pictures = recording.pictures(fps)
     for batch in ahead(iter(lambda: list(islice(pictures, _BATCH)), [])):
-        outputs = iter(perceiver.perceive([each.image for each in batch if each.image is not None], list(labels)))
+        outputs = iter(perceiver.perceive([each.image for each in batch if each.image is not None], tasks))
         for picture in batch:
             output = FrameOutput(unusable="damaged") if picture.image is None else next(outputs)
             analysed.append((replace(picture, image=None), output))
         if progress:
             progress(min(batch[-1].end / recording.duration, 1.0))
-
-    timelines = {}
-    for task, holding in labels.items():
-        timed = [TimedOutput(picture.start, picture.end, output.tasks.get(task)) for picture, output in analysed]
-        timelines[task] = _Timeline(interpret(manifest, task, timed, min_score), holding)
-    for picture, output in analysed:
-        yield _frame(source, picture, output, timelines)
+    return analysed
 
 
 class _Timeline:

@@ -1,6 +1,7 @@
 """A pack's manifest: all that is known about a pack without loading its weights.
 
-A pack is a folder with `manifest.json`, `gate.safetensors` and one `NAME.safetensors` per pathway.
+A pack is a folder with `manifest.json`, `gate.safetensors`, `recogniser.safetensors` and one
+`NAME.safetensors` per pathway.
 """
 
 import hashlib
@@ -16,6 +17,8 @@ from perception.evidence import Label
 FORMAT = 1
 MANIFEST = "manifest.json"
 GATE = "gate"
+RECOGNISER = "recogniser"
+"""A part of a pack, and also the task under which the per-frame stage gives its score."""
 STARTER = Path(__file__).parent / "starter"
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
@@ -101,14 +104,32 @@ class GateSpec(Spec):
     sha256: str = ""
 
 
+class RecogniserSpec(Spec):
+    """The check that a recording shows the pack's procedure."""
+
+    procedure: str
+    accept: float
+    reject: float
+    """A mean score from `accept` up is the procedure, one below `reject` is another, and one between cannot tell."""
+    accept_alone: float
+    """The lower bar for a single frame, whose score no others steady."""
+    operations: list[str] = []
+    sha256: str = ""
+
+    @property
+    def identity(self) -> str:
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:12]
+
+
 class Manifest(Spec):
     format: Literal[1] = 1
     name: str
     licence: str
     procedure: str | None
-    """What a case is assumed to show when it names no procedure."""
+    """What the pack is for. Without a recogniser, a case that names no procedure is assumed to show it."""
     backbone: BackboneSpec
     gate: GateSpec | None = None
+    recogniser: RecogniserSpec | None = None
     pathways: dict[Name, Pathway] = {}
 
     @model_validator(mode="after")
@@ -128,9 +149,9 @@ class Manifest(Spec):
 
     @property
     def identity(self) -> str:
-        """Changes whenever any weight, label or threshold does."""
+        """Changes whenever any weight, label or threshold does, but for the recogniser's, which change no finding."""
         # Leaving defaults out keeps a pack's identity when a later release adds a field.
-        content = json.dumps(self.model_dump(mode="json", exclude_defaults=True), sort_keys=True)
+        content = json.dumps(self.model_dump(mode="json", exclude={RECOGNISER}, exclude_defaults=True), sort_keys=True)
         return f"{self.name}@{hashlib.sha256(content.encode()).hexdigest()[:12]}"
 
     @property
@@ -147,8 +168,13 @@ class Manifest(Spec):
 
     @property
     def training_operations(self) -> frozenset[str]:
-        trained: list[Pathway | GateSpec] = [*self.pathways.values(), *([self.gate] if self.gate else [])]
-        return frozenset(operation for part in trained for operation in part.operations)
+        return frozenset(operation for part in self.parts.values() for operation in part.operations)
+
+    @property
+    def parts(self) -> dict[str, Pathway | GateSpec | RecogniserSpec]:
+        """Everything that has a weights file, by that file's name."""
+        checks = {GATE: self.gate, RECOGNISER: self.recogniser}
+        return {**self.pathways, **{name: check for name, check in checks.items() if check}}
 
     def pathways_of(self, task: str) -> dict[str, Pathway]:
         """A task's pathways, in the order in which their scores are joined."""

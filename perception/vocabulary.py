@@ -7,13 +7,15 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal
 
+Lists = Literal["synonyms", "glosses", "groups", "kinds", "verbs", "procedures", "procedure_cues", "approaches"]
+
 
 @cache
 def _table(name: str) -> dict[str, Any]:
     return tomllib.loads(files("perception").joinpath("vocabulary.toml").read_text(encoding="utf-8"))[name]
 
 
-def _snake_case(text: str) -> str:
+def snake_case(text: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
@@ -28,17 +30,11 @@ def _by_letters() -> dict[str, str]:
 @lru_cache(maxsize=4096)
 def canonical(text: str) -> str:
     """The label for a dataset's spelling of it. The parts of a triplet keep their commas."""
-    names = map(_snake_case, text.split(","))
+    names = map(snake_case, text.split(","))
     return ",".join(_by_letters().get(name.replace("_", ""), name) for name in names)
 
 
-def canonical_procedure(text: str | None) -> str | None:
-    """The name of a procedure as a user typed it, or None for a blank."""
-    name = _snake_case(text or "")
-    return next((known for known, others in _table("procedures").items() if name in others), name) or None
-
-
-def phrases(table: Literal["synonyms", "glosses", "groups", "kinds", "verbs"]) -> dict[str, list[str]]:
+def phrases(table: Lists) -> dict[str, list[str]]:
     """One of the tables in vocabulary.toml, which says what each holds."""
     return _table(table)
 

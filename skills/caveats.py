@@ -51,9 +51,9 @@ def _on_sources(view: CaseView, citations: Sequence[Interval]) -> list[str]:
     asked = [verdict for verdict in verdicts if verdict.label.name in cited or len(view.used) <= 3]
     if unproven := sorted({verdict.label.name for verdict in asked if not verdict.label.validated}):
         said.append(f"Recognition of {names(unproven[:3])} has not been validated on a held-out operation.")
-    assumed = {v.source.procedure for v in verdicts if v.label.procedures and v.source.kind == "pack"} - {None}
-    if assumed and view.timeline.procedure is None:
-        said.append(f"The case names no procedure, so {spoken(str(min(assumed, key=str)))} is assumed.")
+    procedure = view.timeline.procedure
+    if procedure.basis == "assumed" and procedure.name and any(verdict.label.procedures for verdict in verdicts):
+        said.append(f"The case names no procedure, so {spoken(procedure.name)} is assumed.")
     return said
 
 

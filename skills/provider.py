@@ -21,6 +21,11 @@ class EvidenceProvider(Protocol):
     @property
     def case_id(self) -> str: ...
 
+    @property
+    def procedure(self) -> str | None:
+        """What this one question takes the footage for, in place of the case's own procedure."""
+        ...
+
     def ensure(self, tasks: Sequence[str], start: float, end: float) -> Served:
         """Analyse what these tasks lack in a window. Tasks that the pack does not have are left as they are."""
         ...
@@ -29,9 +34,10 @@ class EvidenceProvider(Protocol):
 class StoredEvidence:
     """A provider that never runs perception, for cases without footage."""
 
-    def __init__(self, store: Store, case_id: str) -> None:
+    def __init__(self, store: Store, case_id: str, procedure: str | None = None) -> None:
         self.store = store
         self.case_id = case_id
+        self.procedure = procedure
 
     def ensure(self, tasks: Sequence[str], start: float, end: float) -> Served:
         return "memory"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
+from skills import withheld
 from skills.check import check
 from skills.errors import AmbiguousError
 from skills.evaluate import Evaluation
@@ -23,10 +24,13 @@ def run_query(view: CaseView, text: str, earlier: Mapping[str, str] | None = Non
         preset, arguments = found
         outcome = run_query(view, preset.query(view.lexicon, arguments))
         return replace(outcome, value=[outcome.value]) if preset.lists and isinstance(outcome.value, str) else outcome
+    if refusal := withheld.refusal(view, text, earlier or {}):
+        return refusal
     queries = list(islice(_readings(text, view.lexicon, earlier or {}), _MAX_CHOICES))
     if len(queries) != 1 or queries[0][1]:
         return Outcome.asking([Choice(reading(query), str(query)) for query, _ in queries])
-    return render(Evaluation(view, queries[0][0]))
+    query = queries[0][0]
+    return withheld.explained(view, query, render(Evaluation(view, query)))
 
 
 def _readings(

@@ -20,7 +20,7 @@ class CaseView:
     ) -> None:
         """`check` is called between pieces of work, and raises to stop them."""
         self.provider, self.store, self.check = provider, provider.store, check
-        self.timeline: Timeline = self.store.timeline(provider.case_id)
+        self.timeline: Timeline = self.store.timeline(provider.case_id, provider.procedure)
         self.now = self.timeline.duration if at is None else min(at, self.timeline.duration)
         self.is_cut = self.now < self.timeline.duration
         # The frame on show at `now` belongs to the present.
@@ -86,7 +86,7 @@ class CaseView:
         if wanted:
             served = self.provider.ensure(wanted, window.start, window.end)
             self.served = max(self.served, served, key=("memory", "perception", "partial").index)
-            self.timeline = self.store.timeline(self.provider.case_id)
+            self.timeline = self.store.timeline(self.provider.case_id, self.provider.procedure)
 
     def _is_labelled(self, term: Term, window: Spans) -> bool:
         if not (window := window - self.used.get(term, Spans())):

@@ -14,7 +14,10 @@ from memory_store.store import Store
 from memory_store.twins import borrow_outputs
 from perception.errors import BackendError, SurgEyeError
 from perception.evidence import Evidence
+from perception.manifest import RECOGNISER
 from perception.prefetch import ahead
+from perception.procedure import Procedure, Recognition
+from perception.recognition import recognise_recording
 from perception.spans import Spans
 from perception.stage import FrameOutput, Perceiver, Picture
 from perception.temporal import interpret
@@ -40,20 +43,35 @@ class ModelError(SurgEyeError):
     """A model raised. The span is recorded as failed, and the other tasks and spans were still analysed."""
 
 
+class _Outdated(Exception):
+    """The procedure was named or unnamed during the analysis, which changes the tasks to run."""
+
+
 class Analysis:
     """One case under one pack."""
 
     def __init__(
-        self, store: Store, perceiver: Perceiver, case: Case, fps: float = 1.0, hwaccel: str | None = None
+        self,
+        store: Store,
+        perceiver: Perceiver,
+        case: Case,
+        fps: float = 1.0,
+        hwaccel: str | None = None,
+        procedure: str | None = None,
     ) -> None:
+        """`procedure` stands in for the case's own."""
+        self.procedure = procedure
         self._store, self._perceiver, self._fps, self._hwaccel = store, perceiver, fps, hwaccel
         self.case, self.manifest = case, perceiver.manifest
         self.lock_name = f"analysis:{case.id}"
         self._identity = self.manifest.identity
         # Samples at another rate would not tile with these, so they are another source.
         name = self._identity if fps == 1 else f"{self._identity} at {fps:g} fps"
-        known = (source for source in store.sources.of(case.id) if (source.kind, source.name) == ("pack", name))
-        self.source = next(known, None) or store.sources.add(
+        packs = {source.name: source for source in store.sources.of(case.id) if source.kind == "pack"}
+        if self.manifest.recogniser and not packs and not case.recognition:
+            # What an earlier pack found stays on show until there is a verdict. For a new case, nothing is assumed.
+            store.cases.set_recognition(case.id, Recognition(self.manifest.recogniser.procedure))
+        self.source = packs.get(name) or store.sources.add(
             case.id, "pack", name, Evidence(labels=self.manifest.labels), self.manifest.procedure
         )
 
@@ -61,15 +79,18 @@ class Analysis:
         """By task, the time that must be analysed to speak about a window."""
         whole = Spans.of(0, self.case.duration)
         needs = {}
-        for task, labels in self.manifest.labels.items():
-            if (tasks is None or task in tasks) and any(label.holds_for(self.case.procedure) for label in labels):
+        for task in self.manifest.tasks:
+            if tasks is None or task in tasks:
                 context = max(CONTEXT_SECONDS, *(4 * p.smoothing for p in self.manifest.pathways_of(task).values()))
                 window = Spans.of(start - context, whole.end if end is None else end + context)
                 needs[task] = whole if self.manifest.needs_whole_case(task) else whole & window
         return needs
 
     def lacks(self, needs: Gaps) -> bool:
-        return any(spans - self._store.sources.interpreted(self.source, task) for task, spans in needs.items())
+        """Whether any of these needs is unmet, or the procedure has still to be recognised."""
+        case, interpreted = self._store.cases.get(self.case.id), self._store.sources.interpreted
+        unmet = (spans - interpreted(self.source, task) for task, spans in self._allowed(needs, case).items())
+        return self._awaits_recognition(case) or any(unmet)
 
     def try_fill(self, needs: Gaps, progress: Progress | None = None, *, publish: bool = False) -> bool:
         """Analyse what is missing, unless someone else is analysing this case: then do nothing and return False.
@@ -78,15 +99,54 @@ class Analysis:
         on the way.
         """
         with self._store.locks.attempt(self.lock_name) as ours:
-            if ours:
-                try:
-                    self._fill(needs, progress or (lambda share: None), publish)
-                except Exception:
-                    with suppress(SurgEyeError):  # What was analysed before the fault is still evidence.
-                        self._interpret(needs)
-                    raise
-                self._interpret(needs)
+            while ours:
+                with suppress(_Outdated):
+                    self._fill_allowed(needs, progress or (lambda share: None), publish)
+                    break
             return ours
+
+    def _fill_allowed(self, needs: Gaps, progress: Progress, publish: bool) -> None:
+        allowed = self._allowed(needs, self._recognised())
+
+        def between_chunks(share: float) -> None:
+            progress(share)
+            case = self._store.cases.get(self.case.id)
+            if self._awaits_recognition(case) or self._allowed(needs, case).keys() != allowed.keys():
+                raise _Outdated
+
+        try:
+            self._fill(allowed, between_chunks, publish)
+        except Exception:
+            with suppress(SurgEyeError):  # What was analysed before the fault is still evidence.
+                self._interpret(allowed)
+            raise
+        self._interpret(allowed)
+
+    def _awaits_recognition(self, case: Case) -> bool:
+        spec = self.manifest.recogniser
+        if spec is None or self.procedure or case.procedure:
+            return False
+        return case.recognition is None or case.recognition.recogniser != spec.identity
+
+    def _recognised(self) -> Case:
+        """The case as it is now, with a verdict on its procedure if it needs one."""
+        if (spec := self.manifest.recogniser) and self._awaits_recognition(self._store.cases.get(self.case.id)):
+            recording = open_recording(self._store, self.case.parts, hwaccel=self._hwaccel)
+            try:
+                recognition = recognise_recording(spec, recording, self._perceiver)
+            except SurgEyeError:
+                raise
+            except Exception as error:
+                log.exception("model failed", extra={"case_id": self.case.id, "task": RECOGNISER})
+                raise _failure(RECOGNISER, error) from error
+            self._store.cases.set_recognition(self.case.id, recognition)
+        return self._store.cases.get(self.case.id)
+
+    def _allowed(self, needs: Gaps, case: Case) -> Gaps:
+        """Without the tasks that have no label for the case's procedure."""
+        procedure = Procedure.of(self.procedure or case.procedure, case.recognition, self.manifest.procedure)
+        labels = self.manifest.labels
+        return {task: spans for task, spans in needs.items() if any(map(procedure.allows, labels[task]))}
 
     def _fill(self, needs: Gaps, progress: Progress, publish: bool) -> None:
         borrow_outputs(self._store.database, self.source)
@@ -122,7 +182,7 @@ class Analysis:
         if faults:
             self._mark_failed({task: gaps[task] for task in faults})
             task, fault = next(iter(faults.items()))
-            raise ModelError(f"The {task} model failed ({type(fault).__name__}: {str(fault)[:200]}).") from fault
+            raise _failure(task, fault) from fault
 
     def _chunks(self, gaps: Gaps) -> Iterator[list[Picture]]:
         missing = Spans(run for spans in gaps.values() for run in spans)
@@ -170,6 +230,10 @@ class Analysis:
         for task, spans in gaps.items():
             for start, end in spans - self._store.outputs.analysed(self.source, task) - recorded.spans(task, "failed"):
                 self._store.sources.mark_failed(self.source, [task], start, end)
+
+
+def _failure(task: str, fault: Exception) -> ModelError:
+    return ModelError(f"The {task} model failed ({type(fault).__name__}: {str(fault)[:200]}).")
 
 
 def _by_missing_tasks(chunk: Sequence[Picture], gaps: Gaps) -> dict[tuple[str, ...], list[Picture]]:

@@ -8,7 +8,7 @@ from memory_store.imports import import_labels
 from perception.datasets import read_case
 from perception.errors import InputError
 from perception.media import Recording
-from perception.vocabulary import canonical_procedure
+from perception.procedure_names import typed_procedure
 from surgeye.service import Service
 
 _SLACK_SECONDS = 5
@@ -25,7 +25,7 @@ def import_case(
 ) -> Case:
     """With footage, the pack fills in the tasks and spans that the labels leave out, when a question needs them."""
     labelled = read_case(format_, root, video)
-    labelled = replace(labelled, procedure=canonical_procedure(procedure) or labelled.procedure)
+    labelled = replace(labelled, procedure=typed_procedure(procedure) or labelled.procedure)
     if not (footage := footage or labelled.footage):
         return import_labels(service.store, format_.lower(), labelled)
     duration = Recording.open([footage]).duration

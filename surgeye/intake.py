@@ -18,11 +18,10 @@ from perception.errors import InputError, NotFoundError, TooLargeError
 from perception.media import Recording
 from perception.media.dicom import HEAD_BYTES, is_dicom
 from perception.media.strip import stripped
-from perception.vocabulary import canonical_procedure
+from perception.procedure_names import typed_procedure
 
 MAX_PARTS = 10_000
 MAX_NAME = 255
-MAX_PROCEDURE = 200
 
 
 class Intake:
@@ -56,7 +55,7 @@ class Intake:
         """The new case, or the one that was made from the same files before."""
         keys = [self._key(index) for index in range(len(self._names))]
         recording = open_recording(self._store, keys, self._names)
-        procedure = _procedure(procedure)
+        procedure = typed_procedure(procedure)
         fingerprint = _fingerprint(self._digests, self._names[0], procedure)
         for twin in self._store.cases.with_footage(fingerprint):
             self._mend(twin, keys)
@@ -102,9 +101,17 @@ def find_case(store: Store, paths: Sequence[Path], procedure: str | None, max_by
     for path in paths:
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-    fingerprint = _fingerprint(digests, display_name(paths[0].name), _procedure(procedure))
+    fingerprint = _fingerprint(digests, display_name(paths[0].name), typed_procedure(procedure))
     known = next(iter(store.cases.with_fingerprint(fingerprint)), None)
     return known if known and all(map(partial(_is_stored, store.media), known.parts, paths)) else None
+
+
+def name_procedure(store: Store, case: Case, text: str | None) -> Case:
+    """From now on, it is the case that its files make under that procedure."""
+    procedure, fingerprint = typed_procedure(text), case.fingerprint
+    if case.parts and fingerprint:
+        fingerprint = _named(fingerprint.partition(":")[0], case.name, procedure)
+    return store.cases.name_procedure(case.id, procedure, fingerprint)
 
 
 def open_recording(
@@ -131,16 +138,17 @@ def _is_stored(media: Media, key: str, path: Path) -> bool:
     return media.exists(key) and (media.size(key) == path.stat().st_size) == whole
 
 
-def _procedure(text: str | None) -> str | None:
-    if text and len(text) > MAX_PROCEDURE:
-        raise InputError(f"A procedure's name can have at most {MAX_PROCEDURE} characters.")
-    return canonical_procedure(text)
-
-
 def _fingerprint(digests: Sequence[str], name: str, procedure: str | None) -> str:
     """The hash of the footage, then that of what the user called it."""
-    footage, naming = (hashlib.sha256(json.dumps(item).encode()).hexdigest() for item in (digests, (name, procedure)))
-    return f"{footage}:{naming[:16]}"
+    return _named(_hash(digests), name, procedure)
+
+
+def _named(footage: str, name: str, procedure: str | None) -> str:
+    return f"{footage}:{_hash((name, procedure))[:16]}"
+
+
+def _hash(item: object) -> str:
+    return hashlib.sha256(json.dumps(item).encode()).hexdigest()
 
 
 class _Watched(io.BytesIO):

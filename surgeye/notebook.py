@@ -80,6 +80,16 @@ class Operation:
             self._service.analyse(self.id, progress)
         return self
 
+    def name_procedure(self, procedure: str | None, progress: Callable[[float], None] | None = None) -> Self:
+        """Say what the footage shows, or with None leave that to be recognised, and analyse it accordingly."""
+        self._service.name_procedure(self.id, procedure)
+        return self.analyse(progress)
+
+    @property
+    def withheld(self) -> str | None:
+        """Why labels that hold only for some procedure are left out, if any are."""
+        return self._service.timeline(self.id).why_withheld
+
     def timeline(self) -> list[Interval]:
         """What has been found so far. `pandas.DataFrame` takes it as it is."""
         return self._service.timeline(self.id).intervals()

@@ -33,11 +33,18 @@ class CaseEvidence:
         """
         self.store, self.case_id, self._deadline = store, analysis.case.id, deadline
         self._analysis, self._jobs, self._in_process = analysis, jobs, in_process
-        self._wait, self._progress = wait, progress
+        self.procedure, self._wait, self._progress = analysis.procedure, wait, progress
         self._tried: Gaps = {}
         """Where a model failed. A question asks for its evidence several times, and must not retry each time."""
 
+    def recognise(self) -> None:
+        """The procedure decides which labels a question can name. A running job settles it first, so this waits."""
+        self._ensure([], 0, 0, wait=True)
+
     def ensure(self, tasks: Sequence[str], start: float, end: float) -> Served:
+        return self._ensure(tasks, start, end, self._wait)
+
+    def _ensure(self, tasks: Sequence[str], start: float, end: float, wait: bool) -> Served:
         wanted = self._analysis.needs(tasks, start, end)
         needs = {task: spans - self._tried.get(task, Spans()) for task, spans in wanted.items()}
         if not self._analysis.lacks(needs):
@@ -46,10 +53,10 @@ class CaseEvidence:
         try:
             with self._deadline.paused():
                 while self._analysis.lacks(needs):
-                    if not self._wait and self._job_is_running():
+                    if not wait and self._job_is_running():
                         return "partial"
                     if not self._in_process:
-                        request = request or self._jobs.request(self.case_id, tasks, start, end)
+                        request = request or self._jobs.request(self.case_id, tasks, start, end, self.procedure)
                         if self._jobs.is_done(request):
                             break
                     elif self._analysis.try_fill(needs, self._report):

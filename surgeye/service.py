@@ -18,6 +18,7 @@ from memory_store.store import Store
 from memory_store.timeline import Timeline
 from perception.errors import BackendError, BusyError, InputError, NotFoundError, SurgEyeError
 from perception.media import Recording
+from perception.procedure_names import typed_procedure
 from perception.stage import Perceiver
 from skills.outcome import Outcome
 from skills.provider import EvidenceProvider, StoredEvidence
@@ -114,10 +115,14 @@ class Service:
     def recording(self, case_id: str) -> Recording:
         return intake.open_recording(self.store, self._with_footage(case_id).parts)
 
-    def analysis(self, case_id: str) -> Analysis:
-        return Analysis(
-            self.store, self.perceiver, self._with_footage(case_id), self.settings.fps, self.settings.hwaccel
-        )
+    def name_procedure(self, case_id: str, procedure: str | None) -> Case:
+        """None leaves the procedure to be recognised. Nothing is analysed yet."""
+        intake.name_procedure(self.store, self._stored(case_id), procedure)
+        return self.case(case_id)
+
+    def analysis(self, case_id: str, procedure: str | None = None) -> Analysis:
+        case, settings = self._with_footage(case_id), self.settings
+        return Analysis(self.store, self.perceiver, case, settings.fps, settings.hwaccel, procedure)
 
     def enqueue(self, case_id: str, *, again: bool = False) -> Case:
         """Have a job analyse the case. `again` also queues one that is ready, as after a change of pack."""
@@ -144,19 +149,29 @@ class Service:
         return self.store.cases.mark_ready(case_id)
 
     def provider(
-        self, case_id: str, deadline: Deadline | None = None, *, wait: bool = False, progress: Progress | None = None
+        self,
+        case_id: str,
+        deadline: Deadline | None = None,
+        *,
+        procedure: str | None = None,
+        wait: bool = False,
+        progress: Progress | None = None,
     ) -> EvidenceProvider:
-        case = self._stored(case_id)
+        case, procedure = self._stored(case_id), typed_procedure(procedure)
+        deadline, here = deadline or Deadline(), self.settings.analyses
         if not case.parts:
-            return StoredEvidence(self.store, case.id)
+            return StoredEvidence(self.store, case.id, procedure)
         try:
-            analysis = self.analysis(case.id)
+            analysis = self.analysis(case.id, procedure)
+            evidence = CaseEvidence(
+                self.store, analysis, self.jobs, deadline, in_process=here, wait=wait, progress=progress
+            )
+            evidence.recognise()
         except BackendError:
             if case.status != "ready":
                 raise
-            return StoredEvidence(self.store, case.id)  # A finished case does not need the perception server.
-        deadline, here = deadline or Deadline(), self.settings.analyses
-        return CaseEvidence(self.store, analysis, self.jobs, deadline, in_process=here, wait=wait, progress=progress)
+            return StoredEvidence(self.store, case.id, procedure)  # A finished case needs no perception server.
+        return evidence
 
     def ask(
         self,
@@ -165,6 +180,7 @@ class Service:
         *,
         conversation_id: str | None = None,
         at: float | None = None,
+        procedure: str | None = None,
         wait: bool = False,
         abandoned: threading.Event | None = None,
         on_step: OnStep | None = None,
@@ -172,11 +188,11 @@ class Service:
     ) -> Answer:
         """While a job is analysing the case, the answer comes from the part that is ready, unless `wait` is set.
 
-        Setting `abandoned` stops the question with an AbandonedError.
+        Setting `abandoned` stops the question with an AbandonedError. `procedure` holds for this question alone.
         """
         checked_question(question, conversation_id, at)
         engine, deadline = self.engine, Deadline(self.settings.question_timeout, abandoned)
-        provider = self.provider(case_id, deadline, wait=wait, progress=progress)
+        provider = self.provider(case_id, deadline, procedure=procedure, wait=wait, progress=progress)
         return Inquiry(provider, conversation_id, at, deadline=deadline, on_step=on_step).ask(engine, question)
 
     def query(
@@ -186,13 +202,14 @@ class Service:
         *,
         conversation_id: str | None = None,
         at: float | None = None,
+        procedure: str | None = None,
         wait: bool = False,
         abandoned: threading.Event | None = None,
         progress: Progress | None = None,
     ) -> Answer:
         """`ask` for an expression of the query language. No language model is built. Raises QueryError."""
         deadline = Deadline(self.settings.question_timeout, abandoned)
-        provider = self.provider(case_id, deadline, wait=wait, progress=progress)
+        provider = self.provider(case_id, deadline, procedure=procedure, wait=wait, progress=progress)
         return Inquiry(provider, conversation_id, at, deadline=deadline).query(text)
 
     def evaluate(self, case_id: str, text: str, at: float | None, abandoned: threading.Event | None = None) -> Outcome:

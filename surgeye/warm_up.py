@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from perception.errors import BackendError
-from perception.manifest import GATE, STARTER, load_manifest
+from perception.manifest import STARTER, load_manifest
 from perception.stage import Perceiver
 
 log = logging.getLogger(__name__)
@@ -22,12 +22,11 @@ def warm_up(perceiver: Perceiver) -> None:
 def check_pack(pack: Path | None) -> None:
     """Raises InputError for a missing or damaged file. A sound pack passes without torch, which is slow to import."""
     manifest, folder = load_manifest(pack), pack or STARTER
-    checksums = {name: pathway.sha256 for name, pathway in manifest.pathways.items()}
-    for name, sha256 in (checksums | ({GATE: manifest.gate.sha256} if manifest.gate else {})).items():
-        if _checksum(folder / f"{name}.safetensors") != sha256:
+    for name, part in manifest.parts.items():
+        if _checksum(folder / f"{name}.safetensors") != part.sha256:
             from perception.pack import read_weights
 
-            read_weights(folder, name, sha256)  # Says what is wrong with it.
+            read_weights(folder, name, part.sha256)  # Says what is wrong with it.
 
 
 def _checksum(path: Path) -> str | None:

@@ -17,7 +17,7 @@ import numpy as np
 
 from agent.engines.base import Readiness
 from perception.errors import BackendError
-from perception.manifest import Manifest
+from perception.manifest import RECOGNISER, Manifest
 from perception.stage import Candidate, FrameOutput, TaskOutput
 from tests.engines import ScriptedEngine
 from tests.videos import TISSUE
@@ -77,6 +77,28 @@ class PaintPerceiver:
             self.before(images, tasks)
         self.frames.update(dict.fromkeys(tasks, len(images)))
         return [_look(image, tasks) for image in images]
+
+
+class RecognisingPerceiver(PaintPerceiver):
+    """Only `bleeding` holds for any procedure. The recogniser gives `score`, or `score(whether there is green)`."""
+
+    def __init__(self, score):
+        fields = MANIFEST.model_dump()
+        for name in ("detection", "phase"):
+            for label in fields["pathways"][name]["labels"]:
+                label["procedures"] = ["cholecystectomy"]
+        recogniser = {"procedure": "cholecystectomy", "accept": 0, "accept_alone": -0.6, "reject": -1}
+        super().__init__(manifest=Manifest(**fields | {"procedure": "cholecystectomy", RECOGNISER: recogniser}))
+        self.score = score
+
+    def perceive(self, images, tasks):
+        outputs = super().perceive(images, [task for task in tasks if task != RECOGNISER])
+        for image, output in zip(images, outputs, strict=True) if RECOGNISER in tasks else ():
+            self.frames[RECOGNISER] += 1
+            if not output.unusable:
+                score = self.score(shows(image, GREEN)) if callable(self.score) else self.score
+                output.tasks[RECOGNISER] = TaskOutput([score])
+        return outputs
 
 
 def shows(image, colour):

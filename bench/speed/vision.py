@@ -86,7 +86,7 @@ class VisionTimer:
         return lambda: [backbone.vit(batch).cpu() for batch in batches]  # Copying back waits for a GPU.
 
     def _analyse(self, recording: Recording) -> None:
-        for frame in perceive_recording(recording, self.model, source=""):
+        for frame in perceive_recording(recording, self.model, source="", procedure=self.model.manifest.procedure):
             frame.model_dump_json()
 
     def _rate(self, name: str, what: str, work: Callable[[], object]) -> Measure:

@@ -10,6 +10,7 @@ from perception import masks
 from perception.evaluation import metrics, pictures
 from perception.evaluation.measures import is_phased, labelled
 from perception.evaluation.passes import VideoPass
+from perception.evaluation.recognition import PROCEDURE, misjudged
 from perception.evaluation.run import USABLE, Outcome, in_body
 from perception.evidence import DETECTION, SEGMENTATION, Box
 from perception.spans import Spans, clock
@@ -63,6 +64,8 @@ def render_report(outcome: Outcome) -> str:
 
 
 def _section(dataset: str, task: str, passes: list[VideoPass]) -> Section:
+    if task == PROCEDURE:
+        return Section(dataset, task, examples=_stills(misjudged(passes)))
     frames = [frame for video in passes for frame in video.frames]
     labels = labelled(frames)[task]
     drawn = task == SEGMENTATION or (task == DETECTION and any(frame.boxes is not None for frame in frames))
@@ -141,7 +144,11 @@ def _ribbon(video: VideoPass, task: str, legend: dict[str, str]) -> Iterator[Rib
 def _rejected(outcome: Outcome, dataset: str) -> Section:
     videos = [video for passes in outcome.passes.values() for video in passes]
     frames = [(video, index) for video in videos for index in in_body(video) if video.outputs[index].unusable]
-    examples = [
+    return Section(dataset, USABLE, examples=_stills(frames))
+
+
+def _stills(frames: Sequence[tuple[VideoPass, int]]) -> list[Example]:
+    return [
         Example(
             f"{video.frames[index].dataset}: {_describe(video, index)}",
             View(pictures.data_url(pictures.thumbnail(video.frames[index].load_image()))),
@@ -149,4 +156,3 @@ def _rejected(outcome: Outcome, dataset: str) -> Section:
         for video, index in frames[:: max(1, -(-len(frames) // 8))]
         if video.outputs[index].unusable != "damaged"
     ]
-    return Section(dataset, USABLE, examples=examples)

@@ -9,9 +9,10 @@ from perception.datasets.splits import operation_key, parse_split
 from perception.errors import InputError
 from perception.evaluation.measures import labelled, measures
 from perception.evaluation.passes import VideoPass, known_labels, run_video
+from perception.evaluation.recognition import PROCEDURE, recognition_results
 from perception.evaluation.results import Evaluation, Result
 from perception.evidence import DETECTION
-from perception.manifest import Manifest
+from perception.manifest import RECOGNISER, Manifest
 from perception.stage import Perceiver
 
 USABLE = "usable"
@@ -36,8 +37,10 @@ def evaluate(
     progress: Callable[[float], None] = lambda done: None,
 ) -> Outcome:
     manifest, split = perceiver.manifest, parse_split(split)
-    tasks = tasks or [*manifest.tasks, USABLE]
-    for task in set(tasks) - {USABLE}:
+    checks = [USABLE, *([PROCEDURE] if manifest.recogniser else [])]
+    tasks = tasks or [*manifest.tasks, *checks]
+    recogniser = manifest.recogniser if PROCEDURE in tasks else None
+    for task in set(tasks) - set(checks):
         manifest.pathways_of(task)
     trained = {operation_key(operation) for operation in manifest.training_operations}
     evaluation = Evaluation(pack=manifest.identity, split=split, results=[], overlap_included=include_trained)
@@ -47,7 +50,7 @@ def evaluate(
     for name in dict.fromkeys(data[name].name for name in datasets or data.names):
         videos = []
         for samples in _videos_with_pixels(data, name, split):
-            if USABLE not in tasks and not _scorable(manifest, samples, tasks):
+            if set(tasks).isdisjoint(checks) and not _scorable(manifest, samples, tasks):
                 continue
             if seen := operation_key(samples[0].operation) in trained:
                 evaluation.overlap.setdefault(samples[0].operation, []).append(f"{name}/{samples[0].video}")
@@ -71,10 +74,13 @@ def evaluate(
     for name, videos in plans.items():
         shown = [sample for samples in videos for sample in samples if sample.has_pixels]
         scorable = _scorable(manifest, shown, tasks)
-        passes[name] = [run_video(perceiver, samples, list(scorable), advance) for samples in videos]
+        to_run = [*scorable, *([RECOGNISER] if recogniser else [])]
+        passes[name] = [run_video(perceiver, samples, to_run, advance) for samples in videos]
         contaminated = any(samples[0].operation in evaluation.overlap for samples in videos)
         for task, labels in scorable.items():
             evaluation.results += _results(name, task, labels, passes[name], contaminated)
+        if recogniser:
+            evaluation.results += recognition_results(recogniser, name, passes[name], contaminated)
     if USABLE in tasks:
         evaluation.results += _usable(passes, contaminated=include_trained and bool(evaluation.overlap))
     return Outcome(evaluation, passes)

@@ -82,6 +82,13 @@ class Backbone(nn.Module):
         tokens = nn.functional.layer_norm(tokens.float(), tokens.shape[2:])
         return torch.cat([tokens[:, 0], tokens[:, self.geometry.prefix :].mean(dim=1)], dim=1)
 
+    def finish(self, tokens: Tensor) -> Tensor:
+        """The patches at the top of the backbone, from the trunk's output, with no adapter."""
+        rope = self.rope()
+        for block in self.vit.blocks[self.spec.branch_at :]:
+            tokens = _run(block, tokens, rope)
+        return self.vit.norm(tokens)[:, self.geometry.prefix :]
+
     def rope(self) -> Tensor | None:
         """The rotary position code that every block of a DINOv3 needs. DINOv2 has none."""
         return self._embed(self.vit.cls_token.new_zeros(1, *self.spec.size, 3))[1]

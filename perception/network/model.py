@@ -11,13 +11,14 @@ from torch import Tensor, nn
 
 from perception.content import find_content
 from perception.errors import InputError
-from perception.manifest import GATE, Manifest
+from perception.manifest import GATE, RECOGNISER, Manifest
 from perception.network.backbone import Backbone, autocast, has_fast_bf16
 from perception.network.decoder import Placement, Raw
 from perception.network.device import choose_device, describe
 from perception.network.gate import BLANK, Gate, is_blank
 from perception.network.graphs import Graphs, T
 from perception.network.pathway import PathwayNetwork
+from perception.network.recogniser import Recogniser
 from perception.network.stack import Stack
 from perception.pack import read_weights
 from perception.stage import FrameOutput, Image, TaskOutput
@@ -45,6 +46,7 @@ class Model:
         self.gate = None
         if pack and manifest.gate:
             self.gate = Gate(read_weights(pack, GATE, manifest.gate.sha256)).to(self.device)
+        self.recogniser: Recogniser | None = None
         self.pathways: dict[str, PathwayNetwork] = {}
         self._cropping = ThreadPoolExecutor(torch.get_num_threads(), "crop")
         depth = len(self.backbone.vit.blocks)
@@ -71,6 +73,11 @@ class Model:
         if self._merged:
             network.branch.merge()
         self.pathways[name] = network
+
+    def load_recogniser(self, pack: Path) -> None:
+        if self.recogniser is None and self.manifest.recogniser:
+            weights = read_weights(pack, RECOGNISER, self.manifest.recogniser.sha256)
+            self.recogniser = Recogniser(weights).to(self.device)
 
     def perceive(self, images: Sequence[Image], tasks: Sequence[str]) -> list[FrameOutput]:
         """The tasks' pathways must be loaded."""
@@ -103,7 +110,14 @@ class Model:
         passed = [row for row, output in enumerate(outputs) if not output.unusable]
         if not passed:
             return outputs
+        if self.recogniser and RECOGNISER in tasks:
+            with autocast(self.device):
+                patches = self.backbone.finish(tokens[passed])
+            for row, score in zip(passed, self.recogniser(patches).tolist(), strict=True):
+                outputs[row].tasks[RECOGNISER] = TaskOutput([score])
         names = tuple(name for name, pathway in self.manifest.pathways.items() if pathway.task in tasks)
+        if not names:
+            return outputs
         # Every branch is queued before any result is read, so a GPU never waits for post-processing in between.
         raws = self._launch(names, partial(self._branches, names), tokens[passed], pixels[passed])
         for name, raw in zip(names, raws, strict=True):

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import Field, ValidationError, model_validator
 
 from perception.errors import InputError
-from perception.manifest import GATE, BackboneSpec, DecoderKind, Name, Spec, describe
+from perception.manifest import GATE, RECOGNISER, BackboneSpec, DecoderKind, Name, Spec, describe
 
 RECIPES = Path(__file__).parent / "recipes"
 
@@ -78,6 +78,16 @@ class GateRecipe(Spec):
     """How many made-up pictures, such as colour bars and screens, it learns to refuse."""
 
 
+class RecogniserRecipe(Spec):
+    data: dict[str, Source] = Field(min_length=2)
+    """Datasets of the pack's procedure, and of at least one other."""
+    frames: int = Field(1400, gt=1)
+    other_frames: int = Field(700, gt=1)
+    kept: float = Field(0.935, gt=0.5, lt=1)
+    kept_alone: float = Field(0.95, gt=0.5, lt=1)
+    """The shares of the procedure's held-out frames that must reach the bar for a recording, and that for a still."""
+
+
 class Recipe(Spec):
     name: str
     licence: str
@@ -89,14 +99,19 @@ class Recipe(Spec):
     labels_from: tuple[str, ...] = ()
     """Datasets in which a frame's other labels are looked up, by operation and time."""
     gate: GateRecipe | None = None
-    pathways: dict[Name, PathwayRecipe] = Field(min_length=1)
+    recogniser: RecogniserRecipe | None = None
+    pathways: dict[Name, PathwayRecipe] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if (self.backbone is None) == (self.extends is None):
             raise ValueError("give either `backbone` or `extends`")
-        if GATE in self.pathways:
-            raise ValueError(f"a pathway cannot be named {GATE}")
+        if GATE in self.pathways or RECOGNISER in {*self.pathways, *(each.task for each in self.pathways.values())}:
+            raise ValueError(f"a pathway cannot be named {GATE} or {RECOGNISER}")
+        if self.recogniser and not self.procedure:
+            raise ValueError("a recogniser needs the pack's `procedure`")
+        if not (self.pathways or self.recogniser):
+            raise ValueError("give `pathways` or a `recogniser`")
         return self
 
 

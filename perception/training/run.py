@@ -14,9 +14,11 @@ from torch import Tensor
 
 from perception.datasets import DataFolder
 from perception.errors import InputError
-from perception.manifest import GATE, MANIFEST, STARTER, Manifest, describe, load_manifest
+from perception.manifest import GATE, MANIFEST, RECOGNISER, STARTER, Manifest, describe, load_manifest
 from perception.network.backbone import Backbone, has_fast_bf16
+from perception.network.gate import Gate
 from perception.pack import read_weights, weights_file, write_manifest, write_weights
+from perception.procedure_names import same_procedure
 from perception.training.calibration import calibrate
 from perception.training.checkpoint import Checkpoints
 from perception.training.corpus import Corpus
@@ -24,6 +26,7 @@ from perception.training.examples import Examples, gather
 from perception.training.gate import fit_gate
 from perception.training.loop import Trainer
 from perception.training.recipe import Calibration, PathwayRecipe, Recipe
+from perception.training.recogniser import Sides, choose_views, fit_recogniser
 from perception.training.trunk import Trunk
 
 log = logging.getLogger(__name__)
@@ -35,17 +38,22 @@ def train(recipe: Recipe, data: Path, out: Path, *, work: Path, only: Sequence[s
     `work` keeps checkpoints, plots and trunk outputs. Training that it already holds is not done again, so the same
     call resumes a killed run, or refits thresholds in seconds.
     """
-    parts = [*recipe.pathways, *([GATE] if recipe.gate else [])]
+    parts = [*recipe.pathways, *([GATE] if recipe.gate else []), *([RECOGNISER] if recipe.recogniser else [])]
     if unknown := [name for name in only if name not in parts]:
         raise InputError(f"The recipe has no part {unknown[0]!r}. It has: {', '.join(parts)}.")
     corpus = Corpus(DataFolder(data, recipe.seed), recipe.labels_from)
     # Reading all labels first finds a bad file now, and not hours into the run.
     examples = {name: gather(corpus, each) for name, each in recipe.pathways.items() if not only or name in only}
+    sides = None
+    if recipe.recogniser and recipe.procedure and (not only or RECOGNISER in only):
+        sides = choose_views(recipe.recogniser, recipe.procedure, corpus, recipe.seed)
     run = _Run(recipe, corpus, out, work, workers)
     for name, each in examples.items():
         run.add_pathway(name, each)
     if not only or GATE in only:
         run.add_gate()
+    if sides:
+        run.add_recogniser(sides)
     run.accelerator.end_training()
     return run.manifest
 
@@ -87,6 +95,17 @@ class _Run:
         if self.recipe.gate and self.accelerator.is_main_process:
             gate, tensors = fit_gate(self.recipe.gate, self.corpus, self.trunk, self.work, self.recipe.seed)
             self.manifest = self._with(gate=gate.model_copy(update={"sha256": write_weights(self.out, GATE, tensors)}))
+            write_manifest(self.out, self.manifest)
+
+    def add_recogniser(self, sides: Sides) -> None:
+        if self.recipe.recogniser and self.accelerator.is_main_process:
+            gate = self.manifest.gate and (
+                Gate(read_weights(self.out, GATE, self.manifest.gate.sha256)),
+                self.manifest.gate,
+            )
+            spec, tensors = fit_recogniser(self.recipe.recogniser, sides, self.trunk, gate, self.recipe.seed)
+            spec = spec.model_copy(update={"sha256": write_weights(self.out, RECOGNISER, tensors)})
+            self.manifest = self._with(recogniser=spec)
             write_manifest(self.out, self.manifest)
 
     def _with(self, **changes: object) -> Manifest:
@@ -135,7 +154,9 @@ def _open_pack(recipe: Recipe, out: Path) -> Manifest:
             raise InputError(f"{out} holds a pack with another backbone. Choose an empty folder.")
         base = existing
     else:
-        for name in [*base.pathways, *([GATE] if base.gate else [])]:
+        for name in base.parts:
             shutil.copyfile(weights_file(source, name), weights_file(out, name))
     update = {"name": recipe.name, "licence": recipe.licence, "procedure": recipe.procedure or base.procedure}
+    if base.recogniser and not same_procedure(base.recogniser.procedure, str(update["procedure"])):
+        update[RECOGNISER] = None
     return base.model_copy(update=update)

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from torch import Tensor
 
 from perception.datasets import Sample
 from perception.network.backbone import Backbone, autocast
+from perception.stage import Image
 from perception.training import views
 
 
@@ -34,6 +35,7 @@ class Camera:
 
     size: tuple[int, int]
     cache: Path | None
+    render: Callable[[Image, tuple[int, int], int | None], views.View] = views.render
 
     def shoot(self, sample: Sample, view: int, pixels: bool = False, cached: bool = True) -> Shot:
         """View 0 is the plain frame, and each other number is a fixed augmentation of it."""
@@ -43,7 +45,7 @@ class Camera:
         stored = load_file(entry) if entry and entry.exists() else None
         if stored and not pixels:
             return Shot(stored["warp"].numpy(), None, stored["tokens"], entry)
-        seen = views.render(sample.load_image(), self.size, int(key, 16) if view else None)
+        seen = self.render(sample.load_image(), self.size, int(key, 16) if view else None)
         return Shot(seen.warp, torch.from_numpy(seen.pixels), stored["tokens"] if stored else None, entry)
 
 

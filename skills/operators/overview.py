@@ -89,9 +89,5 @@ def _elsewhere(view: CaseView, measure: Measure) -> Iterator[Quantity]:
     for case in cases[:_MAX_CASES]:
         with suppress(UnavailableError, AmbiguousError, QueryError, NotFoundError):
             other = CaseView(StoredEvidence(view.store, case.id), view.now if view.is_cut else None, view.check)
-            if _procedure(other) == _procedure(view):
+            if other.timeline.procedure.is_like(view.timeline.procedure):
                 yield measure(other)
-
-
-def _procedure(view: CaseView) -> str | None:
-    return view.timeline.procedure or next(filter(None, (source.procedure for source in view.timeline.sources)), None)

@@ -10,12 +10,12 @@ from surgeye.api.departures import Departures
 from surgeye.api.mcp.endpoint import McpEndpoint
 from surgeye.api.openai import completions
 from surgeye.api.rest import cases, chat, comparison, model, perception, query, stream, traces
-from surgeye.api.review import cohort, corrections, evidence, exports, footage, pages
+from surgeye.api.review import cohort, corrections, evidence, exports, footage, pages, procedures
 from surgeye.exports.playable import Copies
 from surgeye.service import Service
 
 _REST = (cases, chat, query, stream, model, comparison, traces, perception)
-_REVIEW = (evidence, footage, corrections, exports, cohort, pages)
+_REVIEW = (evidence, footage, corrections, exports, cohort, procedures, pages)
 
 
 def create_app(service: Service) -> FastAPI:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, FastAPI, Query, Request
 
-from perception.manifest import Manifest
+from perception.manifest import RECOGNISER, Manifest
 from perception.remote import Device, Perceived, unpack_images
 from perception.stage import Perceiver
 from surgeye.api.base import base_app
@@ -47,7 +47,8 @@ def perceive_frames(
     with _BATCHES.take():
         images = unpack_images(size, b"".join(body(request, _MAX_PIXEL_BYTES)))
         for name in task:
-            manifest.pathways_of(name)
+            if name != RECOGNISER or not manifest.recogniser:
+                manifest.pathways_of(name)
         return Perceived(pack=manifest.identity, outputs=service.perceiver.perceive(images, task))
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _CITATIONS_SHOWN = 6
 
 
-def show(service: "Service", answer: "Answer", at: float | None, *, as_json: bool) -> None:
+def show(service: "Service", answer: "Answer", at: float | None, procedure: str | None, *, as_json: bool) -> None:
     """If the answer asks back and someone is at the terminal, the reading that they choose is answered too."""
     if as_json:
         typer.echo(answer.model_dump_json())
@@ -25,12 +25,19 @@ def show(service: "Service", answer: "Answer", at: float | None, *, as_json: boo
     while answer.choices and sys.stdin.isatty() and sys.stdout.isatty() and (choice := _prompt(answer.choices)):
         with progress_bar("Analysing") as progress:
             answer = service.query(
-                answer.case_id, choice.query, conversation_id=answer.conversation_id, at=at, progress=progress
+                answer.case_id,
+                choice.query,
+                conversation_id=answer.conversation_id,
+                at=at,
+                procedure=procedure,
+                progress=progress,
             )
         typer.echo(_text(answer))
     if answer.choices:
         command = ["surgeye", "ask", answer.case_id, "NUMBER", "--conversation", answer.conversation_id]
-        typer.echo(f"To choose, run: {shlex.join(command if at is None else [*command, '--at', str(at)])}")
+        command += [] if at is None else ["--at", str(at)]
+        command += ["--procedure", procedure] if procedure else []
+        typer.echo(f"To choose, run: {shlex.join(command)}")
     typer.echo(f"case {answer.case_id}, conversation {answer.conversation_id}, trace {answer.trace_id}")
 
 

@@ -40,8 +40,8 @@ def ask(
             if Path(media_or_case).exists():
                 answer = service.ask_about(media_or_case, question, procedure=procedure, **options)
             else:
-                answer = service.ask(_case_id(service, media_or_case, procedure), question, **options)
-        show(service, answer, at, as_json=as_json)
+                answer = service.ask(_case_id(service, media_or_case), question, procedure=procedure, **options)
+        show(service, answer, at, procedure, as_json=as_json)
 
 
 @app.command()
@@ -64,17 +64,12 @@ def query(
             if Path(media_or_case).exists():
                 answer = service.query_about(media_or_case, expression, procedure=procedure, **options)
             else:
-                answer = service.query(_case_id(service, media_or_case, procedure), expression, **options)
-        show(service, answer, at, as_json=as_json)
+                answer = service.query(_case_id(service, media_or_case), expression, procedure=procedure, **options)
+        show(service, answer, at, procedure, as_json=as_json)
 
 
-def _case_id(service: "Service", name: str, procedure: str | None) -> str:
-    from perception.vocabulary import canonical_procedure
-
+def _case_id(service: "Service", name: str) -> str:
     try:
-        case = service.case(name)
+        return service.case(name).id
     except NotFoundError:
         raise InputError(f"There is no file or case {name!r}. `surgeye cases` lists cases.") from None
-    if procedure:
-        service.store.cases.update(case.id, procedure=canonical_procedure(procedure))
-    return case.id

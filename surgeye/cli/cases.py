@@ -1,4 +1,4 @@
-"""`surgeye import`, `cases`, `delete` and `trace`."""
+"""`surgeye import`, `cases`, `procedure`, `delete` and `trace`."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from surgeye.cli.options import STORE, Json, with_settings
+from surgeye.cli.options import PERCEPTION, STORE, Json, progress_bar, with_settings
 
 if TYPE_CHECKING:
     from memory_store.cases import Case
@@ -47,6 +47,27 @@ def cases(settings: "Settings", as_json: Json = False) -> None:
         typer.echo(json.dumps([case.model_dump(mode="json") for case in found]))
     else:
         typer.echo("\n".join(map(_line, found)) or "There are no cases yet.")
+
+
+@app.command()
+@with_settings(*STORE, *PERCEPTION)
+def procedure(
+    settings: "Settings",
+    case: str,
+    name: Annotated[str, typer.Argument(help='What the footage shows. "" leaves that to be recognised.')],
+    as_json: Json = False,
+) -> None:
+    """Name a case's procedure, and analyse the case for it."""
+    from surgeye.service import Service
+
+    with Service(settings) as service:
+        named = service.name_procedure(case, name)
+        if named.parts:
+            with progress_bar("Analysing") as progress:
+                named = service.analyse(case, progress)
+        if why := service.timeline(case).why_withheld:
+            typer.echo(why, err=True)
+    typer.echo(named.model_dump_json() if as_json else _line(named))
 
 
 @app.command()

@@ -24,7 +24,7 @@ def evaluate(
     settings: "Settings",
     data: Annotated[Path, typer.Option(help="A folder of datasets.")],
     split: Annotated[str, typer.Option(help="train, val or test.")] = "test",
-    tasks: Annotated[str | None, typer.Option(help="Only these, such as phase,detection,usable.")] = None,
+    tasks: Annotated[str | None, typer.Option(help="Only these, such as phase,usable,procedure.")] = None,
     datasets: Annotated[str | None, typer.Option(help="Only these, such as cholec80,endoscapes.")] = None,
     seed: Annotated[int, typer.Option(help="Splits the operations that splits.csv does not list.")] = 0,
     include_trained: Annotated[bool, typer.Option(help="Score operations that the pack was trained on.")] = False,

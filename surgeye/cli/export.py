@@ -35,6 +35,8 @@ def export(
         typer.echo(eye.case(case).export(format_, out))
         if format_ == "corrections" and eye.case(case).info.parts:
             typer.echo(CAUTION, err=True)
+        if why := eye.case(case).withheld:
+            typer.echo(why, err=True)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on stdout.")]
-Procedure = Annotated[str | None, typer.Option(help="What the footage shows. Default: the pack's procedure.")]
+Procedure = Annotated[str | None, typer.Option(help="What the footage shows. Default: it is recognised.")]
 
 _FLAGS = {
     "home": "The folder for all local state.",

@@ -40,7 +40,9 @@ def perceive(
     recordings = [Recording.open([path]) for path in media]  # A bad file is reported before any work is done.
     for path, recording in zip(media, recordings, strict=True):
         with progress_bar(path.name) as progress:
-            for frame in find(recording, perceiver, source=path.name, progress=progress):
+            for number, frame in enumerate(find(recording, perceiver, source=path.name, progress=progress)):
+                if frame.withheld and not number:
+                    typer.echo(f"{path.name}: {frame.withheld} See --procedure.", err=True)
                 typer.echo(frame.model_dump_json() if as_json else _line(frame))
 
 
@@ -54,5 +56,6 @@ def _line(frame: "Frame") -> str:
         **{task: [each.label for each in labels] for task, labels in frame.other.items()},
     }
     listed = " | ".join(f"{task}: {', '.join(labels)}" for task, labels in found.items() if labels)
-    summary = f"unusable: {frame.reason}" if frame.status == "unusable" else listed or "nothing found"
+    nothing = "labels unavailable" if frame.withheld else "nothing found"
+    summary = f"unusable: {frame.reason}" if frame.status == "unusable" else listed or nothing
     return f"{frame.source} {frame.time:7.2f} s  {summary}"

@@ -33,7 +33,8 @@ def write_report(service: Service, case_id: str, file: IO[bytes]) -> None:
     sections = [_section(task, figures, case.duration) for task in task_views(timeline)]
     page = _PAGES.get_template("report.html").render(
         case=case,
-        assumed=next(filter(None, (source.procedure for source in timeline.sources)), None),
+        procedure=timeline.procedure,
+        why_withheld=timeline.why_withheld,
         sections=sections,
         sources=[source for source in timeline.sources if source.kind != "correction"],
         corrections=Corrections(service.store, case.id).list(),

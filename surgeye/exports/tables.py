@@ -41,6 +41,7 @@ def write_json(service: Service, case_id: str, file: IO[bytes]) -> None:
         "version": JSON_VERSION,
         "case": service.case(case_id),
         "labels": timeline.labels,
+        "withheld": timeline.why_withheld,
         "intervals": timeline.intervals(),
         "unsure": timeline.intervals(unsure=True),
         "coverage": timeline.coverage(),
@@ -58,7 +59,7 @@ def write_chapters(service: Service, case_id: str, file: IO[bytes]) -> None:
         if chapters:
             break
     else:
-        raise InputError("This case has no phases or steps to make chapters of.")
+        raise InputError(f"This case has no phases or steps to make chapters of. {timeline.why_withheld or ''}".strip())
     cues = (
         f"{number}\n{_timestamp(start)} --> {_timestamp(end)}\n{html.escape(' '.join(title.split()), False)}\n"
         for number, (start, end, title) in enumerate(sorted(chapters), 1)

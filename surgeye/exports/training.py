@@ -31,7 +31,7 @@ def write_corrections(service: Service, case_id: str, file: IO[bytes], watch: Wa
     )
     with ZipFile(file, "w") as archive:
         archive.writestr(f"{case.id}.csv", spreadsheet(("video", "task", "label", "start", "end", "present"), rows))
-        if procedure := case.procedure or next(filter(None, (source.procedure for source in timeline.sources)), None):
+        if procedure := timeline.procedure.name:
             archive.writestr("dataset.toml", f"procedure = {json.dumps(procedure, ensure_ascii=False)}\n")
         if footage:
             with tempfile.TemporaryFile() as video:  # An MP4 is written with seeks, which a zip does not allow.

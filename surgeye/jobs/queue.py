@@ -90,9 +90,13 @@ class Jobs:
             counts["queued"] -= counts["analyzing"]
         return counts
 
-    def request(self, case_id: str, tasks: Sequence[str], start: float, end: float) -> Request:
+    def request(
+        self, case_id: str, tasks: Sequence[str], start: float, end: float, procedure: str | None = None
+    ) -> Request:
         """Ask for the evidence that a question needs. Equal requests share one job."""
-        return Request(self._enqueue(QUESTIONS, new_id(), case_id, sorted(tasks), start, end), time.monotonic())
+        return Request(
+            self._enqueue(QUESTIONS, new_id(), case_id, sorted(tasks), start, end, procedure), time.monotonic()
+        )
 
     def is_done(self, request: Request) -> bool:
         """Raises what the job raised, or says that nobody is there to run it."""

@@ -31,7 +31,7 @@ class Host(Protocol):
     @property
     def jobs(self) -> Jobs: ...
 
-    def analysis(self, case_id: str) -> Analysis: ...
+    def analysis(self, case_id: str, procedure: str | None = None) -> Analysis: ...
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ def _fail(case_id: str, error: Exception) -> None:
 
 
 @DBOS.workflow(name=QUESTIONS, max_recovery_attempts=3)
-def _question_job(case_id: str, tasks: list[str], start: float, end: float) -> None:
-    analysis = Context.current.host.analysis(case_id)
+def _question_job(case_id: str, tasks: list[str], start: float, end: float, procedure: str | None = None) -> None:
+    analysis = Context.current.host.analysis(case_id, procedure)
     try:
         _fill(analysis, analysis.needs(tasks, start, end), lambda share: None, publish=False)
     except _ShuttingDown:

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from perception.spans import Spans
-from perception.vocabulary import canonical, canonical_procedure
+from perception.vocabulary import canonical
 
 seconds = st.sets(st.integers(0, 30))
 
@@ -29,5 +29,3 @@ def test_spellings_of_a_label_agree():
     spellings = ["CalotTriangleDissection", "carlot-triangle-dissection", "CALOTTRIANGLEDISSECTION"]
     assert {canonical(text) for text in spellings} == {"calot_triangle_dissection"}
     assert canonical("Hook, Dissect, Cystic Duct") == "hook,dissect,cystic_duct"
-    assert canonical_procedure("Lap chole") == "cholecystectomy"
-    assert canonical_procedure(" ") is None

@@ -1,6 +1,7 @@
 """The pack that ships, through the real backbone."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -13,7 +14,7 @@ from perception import masks
 from perception.errors import InputError
 from perception.frames import Frame, perceive_recording
 from perception.local import LocalPerceiver
-from perception.manifest import STARTER, Manifest, load_manifest
+from perception.manifest import MANIFEST, RECOGNISER, STARTER, Manifest, load_manifest
 from perception.media import Recording
 from surgeye.cli import app
 from tests.videos import write_video
@@ -93,6 +94,23 @@ def test_another_procedure_keeps_only_the_labels_that_hold_for_any(picture, perc
     frame = still(picture, tmp_path, perceiver, procedure="Hysterectomy")
     assert (frame.phase, frame.triplet, frame.event, frame.detection) == (None, None, None, None)
     assert [each.label for each in frame.segmentation] == ["instrument"]
+
+
+def test_a_cholecystectomy_is_recognised_and_a_hysterectomy_is_not(frames, picture, perceiver, data, tmp_path):
+    assert frames[0].procedure == still(picture, tmp_path, perceiver).procedure == "cholecystectomy"
+    other = frames_of(data / "videos" / "hysterectomy-smoke.avi", perceiver, fps=0.1)
+    assert {(frame.procedure, frame.phase, frame.detection) for frame in other} == {(None, None, None)}
+    assert {each.label for frame in other for each in frame.segmentation or []} == {"instrument"}
+
+
+def test_a_pack_like_the_starter_borrows_its_recogniser(picture, perceiver, tmp_path):
+    pack = shutil.copytree(STARTER, tmp_path / "pack", ignore=shutil.ignore_patterns(f"{RECOGNISER}.*"))
+    without = load_manifest().model_copy(update={RECOGNISER: None})
+    (pack / MANIFEST).write_text(without.model_dump_json())
+    assert LocalPerceiver(pack).manifest.identity == without.identity
+    assert LocalPerceiver(pack).perceive([picture], [RECOGNISER]) == perceiver.perceive([picture], [RECOGNISER])
+    (pack / MANIFEST).write_text(without.model_copy(update={"procedure": "appendectomy"}).model_dump_json())
+    assert LocalPerceiver(pack).manifest.recogniser is None
 
 
 def test_what_is_not_surgery_is_unusable(perceiver):

@@ -14,7 +14,8 @@ from perception.datasets.sample import STEP, Sample
 from perception.errors import InputError
 from perception.evidence import DETECTION, EVENT, PHASE, TRIPLET
 from perception.manifest import describe
-from perception.vocabulary import canonical, canonical_procedure
+from perception.procedure_names import canonical_procedure
+from perception.vocabulary import canonical
 
 EXCLUSIVE_TASKS = (PHASE, STEP)
 """Tasks with one label at a time, so that naming one rules out the others."""

@@ -1,20 +1,28 @@
 """Cases and their timelines."""
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from memory_store.cases import Case
 from memory_store.timeline import CoveredSpan
 from perception.evidence import Interval
+from perception.procedure_names import MAX_LENGTH
 from surgeye.api.common import UPLOADS, Wired
 from surgeye.api.forms import UNLIMITED, form_schema, read_form
-from surgeye.intake import MAX_PROCEDURE
 
 router = APIRouter(prefix="/v1/cases", tags=["cases"])
 
 
 class Upload(BaseModel):
-    procedure: str | None = Field(None, max_length=MAX_PROCEDURE)
+    procedure: str | None = Field(None, max_length=MAX_LENGTH)
+
+
+class CaseChange(BaseModel):
+    """A field that is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    procedure: str | None = Field(None, max_length=MAX_LENGTH, description="Null leaves it to be recognised.")
 
 
 class CaseTimeline(BaseModel):
@@ -22,6 +30,8 @@ class CaseTimeline(BaseModel):
     unsure: list[Interval] = Field(description="Where it is neither asserted nor ruled out. These are not findings.")
     coverage: list[CoveredSpan]
     """Time in none of a task's spans has not been analysed."""
+    withheld: str | None
+    """Why labels that hold only for some procedure are left out."""
 
 
 @router.post(
@@ -48,6 +58,16 @@ def get_case(case_id: str, service: Wired) -> Case:
     return service.case(case_id)
 
 
+@router.patch("/{case_id}")
+def change_case(case_id: str, change: CaseChange, service: Wired) -> Case:
+    """Name the procedure. The case is then analysed for the labels that hold for it."""
+    case = service.case(case_id)
+    if "procedure" not in change.model_fields_set:
+        return case
+    named = service.name_procedure(case_id, change.procedure)
+    return service.enqueue(case_id, again=True) if case.parts and named.procedure != case.procedure else named
+
+
 @router.delete("/{case_id}")
 def delete_case(case_id: str, service: Wired) -> Case:
     """Remove the case with its footage, evidence, conversations and traces. Gives the case as it last was."""
@@ -72,5 +92,8 @@ def retry_case(case_id: str, service: Wired) -> Case:
 def get_timeline(case_id: str, service: Wired) -> CaseTimeline:
     timeline = service.timeline(case_id)
     return CaseTimeline(
-        intervals=timeline.intervals(), unsure=timeline.intervals(unsure=True), coverage=timeline.coverage()
+        intervals=timeline.intervals(),
+        unsure=timeline.intervals(unsure=True),
+        coverage=timeline.coverage(),
+        withheld=timeline.why_withheld,
     )

@@ -13,7 +13,6 @@ from perception.errors import InputError, NotFoundError, TooLargeError
 from perception.frames import Frame, perceive_recording
 from perception.media import Recording
 from perception.remote import RemotePerceiver
-from perception.vocabulary import canonical_procedure
 from surgeye.api.common import CLIPS, Wired
 from surgeye.api.forms import UNLIMITED, body, form_schema, read_form
 from surgeye.api.rest.cases import Upload
@@ -73,7 +72,7 @@ def perceive(task: Annotated[str, Path(examples=["detection"])], request: Reques
                 tasks=[task],
                 fps=clip.fps,
                 min_score=clip.min_score,
-                procedure=canonical_procedure(clip.procedure),
+                procedure=clip.procedure,
             )
             return Frames(frames=list(frames))
 

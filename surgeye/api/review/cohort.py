@@ -20,7 +20,7 @@ MAX_CASES = 200
 
 class CasePhases(BaseModel):
     case: Case
-    procedure: str | None = Field(description="The one that the case names, or else the one that is assumed.")
+    procedure: str | None = Field(description="The one that the case names, or else the one recognised or assumed.")
     phases: TaskView
     durations: dict[str, Figure] = Field(description="By phase, the answer to `duration(phase)`.")
 
@@ -31,8 +31,10 @@ def get_cohort(service: Wired) -> list[CasePhases]:
     found: list[CasePhases] = []
     for case in service.store.cases.list("ready"):
         if known := _phases(service.store, case.id, (case.created_at, case.revision)):
-            assumed, phases, durations = known
-            found.append(CasePhases(case=case, procedure=case.procedure or assumed, phases=phases, durations=durations))
+            procedure, phases, durations = known
+            found.append(
+                CasePhases(case=case, procedure=case.procedure or procedure, phases=phases, durations=durations)
+            )
         if len(found) == MAX_CASES:
             break
     return found
@@ -47,5 +49,4 @@ def _phases(store: Store, case_id: str, version: object) -> tuple[str | None, Ta
         durations = {label: figures.of("duration", PHASE, label) for label in timeline.labels[PHASE]}
     except NotFoundError:
         return None
-    assumed = next(filter(None, (source.procedure for source in timeline.sources)), None)
-    return assumed, task_view(timeline, PHASE), durations
+    return timeline.procedure.name, task_view(timeline, PHASE), durations

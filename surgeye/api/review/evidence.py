@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from memory_store.corrections import Correction, Corrections
 from perception.errors import InputError
 from perception.evidence import Shape
+from perception.procedure import Procedure
 from surgeye.api.common import Wired
 from surgeye.api.review.suggestions import suggestions
 from surgeye.exports.lanes import TaskView, task_views
@@ -23,6 +24,8 @@ class Lanes(BaseModel):
     tasks: list[TaskView]
     corrections: list[Correction]
     suggestions: list[str]
+    procedure: Procedure
+    withheld: str | None
 
 
 @router.get("/lanes")
@@ -30,7 +33,13 @@ def get_lanes(case_id: str, service: Wired) -> Lanes:
     """The timeline by task and label, with its gaps, its corrections and questions that suit it."""
     timeline = service.timeline(case_id)
     corrections = Corrections(service.store, case_id).list()
-    return Lanes(tasks=task_views(timeline), corrections=corrections, suggestions=suggestions(timeline))
+    return Lanes(
+        tasks=task_views(timeline),
+        corrections=corrections,
+        suggestions=suggestions(timeline),
+        procedure=timeline.procedure,
+        withheld=timeline.why_withheld,
+    )
 
 
 @router.get("/shapes")

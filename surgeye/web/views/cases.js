@@ -23,7 +23,7 @@ export async function casesView({ signal }) {
 
   function render() {
     const words = search.value.toLowerCase().split(/\s+/);
-    const text = (item) => `${item.name} ${name(item.procedure ?? "")} ${item.id} ${item.status}`.toLowerCase();
+    const text = (item) => `${item.name} ${procedureOf(item)} ${item.id} ${item.status}`.toLowerCase();
     const found = cases.filter((item) => words.every((word) => text(item).includes(word)));
     place(list, found.slice(0, limit).map(rowOfCase));
     place(pending, [...uploads].map(rowOfUpload));
@@ -110,6 +110,11 @@ async function sampleOffer(sample, signal) {
   );
 }
 
+function procedureOf({ procedure, recognition }) {
+  if (procedure || recognition?.verdict === "recognised") return name(procedure ?? recognition.procedure);
+  return recognition && recognition.verdict !== "pending" ? "Procedure not recognised" : "";
+}
+
 function caseRow(item, phases, refresh) {
   const post = (action) => attempt(() => api(casePath(item.id, action), { method: "POST" }).then(refresh));
   const remove = () =>
@@ -120,7 +125,7 @@ function caseRow(item, phases, refresh) {
       () => api(casePath(item.id), { method: "DELETE" }).then(refresh),
     );
   const facts = [
-    item.procedure && name(item.procedure),
+    procedureOf(item),
     length(item.duration),
     !item.width && "No footage",
     date(item.created_at),

@@ -1,11 +1,12 @@
 // Where recordings come in.
 
 import { h, icon } from "../lib/dom.js";
-import { dialog } from "../lib/feedback.js";
+import { attempt, dialog } from "../lib/feedback.js";
+import { settledName } from "../lib/procedures.js";
 import { upload } from "../lib/uploads.js";
 
 export function dropzone(signal) {
-  const procedure = h("input", { placeholder: "Optional: cholecystectomy", maxLength: 200 });
+  const procedure = h("input", { placeholder: "Optional", maxLength: 200 });
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => take(picker.files) });
   const zone = h(
     "section.dropzone",
@@ -19,7 +20,11 @@ export function dropzone(signal) {
 
   function take(chosen) {
     const files = [...chosen].sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
-    const send = (recordings) => recordings.forEach((parts) => upload(parts, procedure.value.trim()));
+    const send = (recordings) =>
+      attempt(async () => {
+        const named = await settledName(procedure.value.trim());
+        if (named !== undefined) recordings.forEach((parts) => upload(parts, named));
+      })();
     picker.value = "";
     if (files.length === 1) send([files]);
     else if (files.length) askHowToJoin(files, send);

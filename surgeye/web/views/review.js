@@ -3,13 +3,14 @@
 import { api, casePath, poll } from "../lib/api.js";
 import { fill, h, icon, iconButton, setTitle } from "../lib/dom.js";
 import { attempt } from "../lib/feedback.js";
-import { length, name } from "../lib/format.js";
+import { length } from "../lib/format.js";
 import { analysisMeter, isRunning } from "../lib/parts.js";
 import { chat } from "../review/chat.js";
 import { showCorrections } from "../review/corrections.js";
 import { showExports } from "../review/exports.js";
 import { listenToKeys, showKeys } from "../review/keys.js";
 import { player } from "../review/player.js";
+import { procedureButton, procedureNotice } from "../review/procedure.js";
 import { Round } from "../review/round.js";
 import { Review } from "../review/state.js";
 import { timeline } from "../review/timeline.js";
@@ -28,7 +29,8 @@ export async function reviewView({ id, query, signal }) {
   );
   listenToKeys(review);
   setTitle(item.name);
-  return h(".review", caseBar(review), player(review), timeline(review), await chat(review, query.get("ask")));
+  const head = h(".case-head", caseBar(review), procedureNotice(review));
+  return h(".review", head, player(review), timeline(review), await chat(review, query.get("ask")));
 }
 
 function caseBar(review) {
@@ -53,7 +55,7 @@ function caseBar(review) {
   return h(
     "header.case-bar",
     h("h1", { title: item.name }, item.name),
-    h("p.note.about-case", [item.procedure && name(item.procedure), length(item.duration)].filter(Boolean).join(" · ")),
+    h("p.note.about-case", procedureButton(review), ` · ${length(item.duration)}`),
     progress,
     fill(
       control,
