@@ -16,6 +16,7 @@ from perception.errors import BackendError, InputError
 from skills.outcome import Outcome
 from skills.provider import EvidenceProvider
 from skills.view import CaseView
+from skills.withheld import lexicon_for_model
 
 MAX_QUESTION = 4000
 MAX_CONVERSATION_ID = 128
@@ -49,7 +50,13 @@ class Inquiry:
         if chosen := {str(number): choice for number, choice in enumerate(offered, 1)}.get(question.rstrip(".")):
             return self._answer(question, lambda: traced_query(self._view, self._tracer, chosen["query"], {}))
         request = Request(
-            question, self._view.lexicon, self._history, (), self._earlier, self._deadline, self._view.is_still
+            question,
+            lexicon_for_model(self._view),
+            self._history,
+            (),
+            self._earlier,
+            self._deadline,
+            self._view.is_still,
         )
 
         def loop() -> Outcome:

@@ -58,7 +58,9 @@ class Procedure:
         """Why these labels, which it does not allow, are unavailable."""
         own = " or ".join(sorted({title(procedure) for label in labels for procedure in label.procedures}))
         if self.name is None:
-            return f"{self.note}, so labels that hold only for {own} are unavailable until you name the procedure."
+            return (
+                f"{self.note}, so labels that hold only for {own} are unavailable. If it is {own}, name the procedure."
+            )
         how = "The procedure is named" if self.basis == "named" else "The footage was recognised as"
         return f"{how} {title(self.name)}, so labels that hold only for {own} are unavailable."
 

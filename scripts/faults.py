@@ -28,6 +28,7 @@ from sqlalchemy import select
 
 from memory_store import tables
 from perception.local import LocalPerceiver
+from perception.manifest import RECOGNISER
 from perception.media import Recording
 from surgeye.api.perception_server import create_perception_app
 from surgeye.cli import main
@@ -232,7 +233,7 @@ class Replay:
         model = LocalPerceiver()
         images = [picture.image for picture in Recording.open([clip]).pictures(0.25)]
         self.manifest, self.device_name, self.pause = model.manifest, model.device_name, seconds_per_frame
-        self._outputs = cycle(model.perceive(images, model.manifest.tasks))
+        self._outputs = cycle(model.perceive(images, [*model.manifest.tasks, RECOGNISER]))
 
     def perceive(self, images, tasks):
         time.sleep(self.pause * len(images))

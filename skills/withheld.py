@@ -8,7 +8,7 @@ from perception.evidence import SEGMENTATION, Label
 from skills.check import check
 from skills.errors import AmbiguousError, QueryError
 from skills.evaluate import unknown_terms
-from skills.lexicon import lexicon_for
+from skills.lexicon import Lexicon, lexicon_for
 from skills.outcome import Outcome
 from skills.render import reading
 from skills.tree import Call, Constant, Node
@@ -16,14 +16,20 @@ from skills.types import Names, Place, Refusal, Series, Signal
 from skills.view import CaseView
 
 
+def lexicon_for_model(view: CaseView) -> Lexicon:
+    """A model that was not shown a withheld label would reach for the nearest one, and answer another question.
+
+    Imported labels are the case's own vocabulary, though, which another procedure's would only blur.
+    """
+    return view.lexicon if any(source.kind == "import" for source in view.timeline.sources) else _with_withheld(view)
+
+
 def refusal(view: CaseView, text: str, earlier: Mapping[str, str]) -> Outcome | None:
     """The outcome of a query that names a withheld label. No other label may stand in for that one."""
-    labels, withheld = view.timeline.labels, view.timeline.withheld
-    if not withheld:
+    if not view.timeline.withheld:
         return None
-    every = {task: [*labels.get(task, []), *withheld.get(task, {})] for task in {**labels, **withheld}}
     with suppress(QueryError, AmbiguousError):
-        query = check(text, lexicon_for(every), earlier)
+        query = check(text, _with_withheld(view), earlier)
         if named := list(_withheld_in(view, query)):
             why = view.timeline.procedure.why_not(named)
             return Outcome(why, "unavailable", query=str(query), reading=reading(query))
@@ -41,6 +47,11 @@ def explained(view: CaseView, query: Node, outcome: Outcome) -> Outcome:
         return outcome
     is_aside = query.type is Refusal or any(map(unknown_terms, query.walk()))
     return replace(outcome, text=f"{outcome.text} {why}" if is_aside else f"{why} {outcome.text}")
+
+
+def _with_withheld(view: CaseView) -> Lexicon:
+    labels, withheld = view.timeline.labels, view.timeline.withheld
+    return lexicon_for({task: [*labels.get(task, []), *withheld.get(task, {})] for task in {**labels, **withheld}})
 
 
 def _withheld_in(view: CaseView, node: Node) -> Iterator[Label]:

@@ -99,10 +99,9 @@ class _Run:
 
     def add_recogniser(self, sides: Sides) -> None:
         if self.recipe.recogniser and self.accelerator.is_main_process:
-            gate = self.manifest.gate and (
-                Gate(read_weights(self.out, GATE, self.manifest.gate.sha256)),
-                self.manifest.gate,
-            )
+            gate = None
+            if limits := self.manifest.gate:
+                gate = Gate(read_weights(self.out, GATE, limits.sha256)), limits
             spec, tensors = fit_recogniser(self.recipe.recogniser, sides, self.trunk, gate, self.recipe.seed)
             spec = spec.model_copy(update={"sha256": write_weights(self.out, RECOGNISER, tensors)})
             self.manifest = self._with(recogniser=spec)

@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 from perception.frames import perceive_recording
 from perception.manifest import RECOGNISER
 from perception.media import Recording
+from skills.view import CaseView
+from skills.withheld import lexicon_for_model
 from surgeye.cli import app
 from surgeye.exports import FORMATS
 from surgeye.jobs.worker import Worker
@@ -57,6 +59,12 @@ def test_unrecognised_footage_keeps_only_labels_for_any_procedure(service, perce
     for name in ("report", "json"):
         FORMATS[name].write(service, case.id, file := io.BytesIO())
         assert reason.encode() in file.getvalue() and b"grasper" not in file.getvalue().lower()
+
+
+def test_the_language_model_can_name_a_withheld_label(service, operation):
+    answer = service.ask_about(operation, "Was there a grasper?")
+    assert (answer.status, "other than cholecystectomy" in answer.answer) == ("unavailable", True)
+    assert "clipping_cutting" in lexicon_for_model(CaseView(service.provider(answer.case_id))).labels["phase"]
 
 
 def test_a_still_has_a_lower_bar(service, perceiver, tmp_path):

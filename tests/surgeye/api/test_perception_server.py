@@ -8,6 +8,7 @@ from fastapi.testclient import TestClient
 
 from perception.errors import BackendError, BusyError
 from perception.local import LocalPerceiver
+from perception.manifest import RECOGNISER
 from perception.media import Recording
 from perception.remote import RemotePerceiver
 from surgeye.api.app import create_app
@@ -34,8 +35,8 @@ def test_the_starter_pack_gives_the_same_results_over_http(data, own_settings):
     with serving_in_thread(create_perception_app(Settings(), local)) as url:
         remote = RemotePerceiver(url)
         assert remote.manifest.identity == local.manifest.identity
-        outputs = remote.perceive(images, local.manifest.tasks)
-    assert outputs == local.perceive(images, local.manifest.tasks)
+        outputs = remote.perceive(images, tasks := [*local.manifest.tasks, RECOGNISER])
+    assert outputs == local.perceive(images, tasks)
     assert [bool(output.tasks) for output in outputs] == [True, True, False]
 
 
