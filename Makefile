@@ -9,8 +9,9 @@ run: .venv/installed  ## Serve on 127.0.0.1:8000. The first run downloads the mo
 
 test: lint pytest
 
+# The tests start many processes, which without cached bytecode would each compile the libraries again.
 pytest: servers .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 servers:
 	.ci/servers

@@ -51,9 +51,8 @@ def reweighed(readings: Sequence[Reading], likelihoods: Mapping[str, float]) -> 
     factors = {q: exp(_READ_BACK_WEIGHT * max(value - best, -_READ_BACK_LIMIT)) for q, value in likelihoods.items()}
     weights = {r.outcome.query: r.probability * factors[q] for r in readings if (q := r.outcome.query or "") in factors}
     scale = sum(r.probability for r in readings if r.outcome.query in weights) / sum(weights.values())
-    return merged(
-        [replace(r, probability=scale * weights[q]) if (q := r.outcome.query) in weights else r for r in readings]
-    )
+    shares = {query: scale * weight for query, weight in weights.items()}
+    return merged([replace(r, probability=shares.get(r.outcome.query, r.probability)) for r in readings])
 
 
 def decide(readings: Sequence[Reading]) -> Outcome:

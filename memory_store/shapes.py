@@ -15,20 +15,23 @@ _SEPARATE_QUERIES = 32
 
 
 def select_shapes(connection: Connection, lane: Lane, within: Spans, masks: bool, unsure: bool) -> list[Shape]:
-    columns = _c.x1, _c.y1, _c.x2, _c.y2, _c.score, _c.track, _c.mask if masks else null(), _c.area
+    """What is `unsure` is every shape of the unsure time, and the doubtful further boxes of the rest."""
+    columns = _c.x1, _c.y1, _c.x2, _c.y2, _c.score, _c.track, _c.mask if masks else null(), _c.area, _c.unsure
     found = [
-        Shape(lane.task, lane.label, start, end, (x1, y1, x2, y2), *rest)
-        for wanted, rows in _rows(connection, lane, within, columns, unsure)
-        for start, end, x1, y1, x2, y2, *rest in rows
-        if start in wanted or wanted.within(start, end)
+        Shape(lane.task, lane.label, start, end, (x1, y1, x2, y2), score, track, mask, area, doubtful, margin)
+        for in_unsure_time in {False, unsure}
+        for spread, wanted, rows in _rows(connection, lane, within, columns, in_unsure_time)
+        for start, end, x1, y1, x2, y2, score, track, mask, area, doubtful in rows
+        if (in_unsure_time or doubtful == unsure) and (start in wanted or wanted.within(start, end))
+        for margin in [round(spread * (1 - score), 4)]
     ]
     return sorted(found, key=lambda shape: shape.start)
 
 
 def _rows(
     connection: Connection, lane: Lane, within: Spans, columns: Sequence[Any], unsure: bool
-) -> Iterator[tuple[Spans, Sequence[Any]]]:
-    """For each source, the time that it decides, and (start, end, *columns) of at least the samples in it."""
+) -> Iterator[tuple[float, Spans, Sequence[Any]]]:
+    """By source: its spread, the time that it decides, and (start, end, *columns) of at least the samples in it."""
     confirmed = Spans()
     for verdict in lane.verdicts:
         wanted = (verdict.unsure if unsure else verdict.present) & within
@@ -48,4 +51,4 @@ def _rows(
             query = select(_c.start, _c.end, *columns).where(*own, _c.start >= first, _c.start < end)
             rows += connection.execute(query).all()
             done = end
-        yield wanted, rows
+        yield verdict.label.spread, wanted, rows

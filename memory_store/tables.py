@@ -125,6 +125,7 @@ shapes = Table(
     Column("track", Integer),
     Column("area", Double),
     Column("mask", JSON(none_as_null=True)),
+    Column("unsure", Boolean, nullable=False, server_default=false()),
     Index(None, "source_id", "task", "label", "start"),
 )
 

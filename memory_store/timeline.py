@@ -8,7 +8,7 @@ from typing import Literal
 
 from memory_store.cases import Case
 from memory_store.sources import Source
-from perception.agreement import Bands, grounds_of, ruled_out
+from perception.agreement import Bands, agreed, grounds_of, ruled_out
 from perception.evidence import PHASE, Coverage, CoverageState, Finding, Interval, Label
 from perception.procedure import Procedure
 from perception.spans import Spans
@@ -20,6 +20,7 @@ class Verdict:
 
     source: Source
     label: Label
+    looked: Spans
     seen: Spans
     present: Spans
     unsure: Spans
@@ -38,6 +39,10 @@ class Lane:
     verdicts: Sequence[Verdict]
 
     @cached_property
+    def looked(self) -> Spans:
+        return Spans(run for verdict in self.verdicts for run in verdict.looked)
+
+    @cached_property
     def seen(self) -> Spans:
         return Spans(run for verdict in self.verdicts for run in verdict.seen)
 
@@ -48,6 +53,12 @@ class Lane:
     @cached_property
     def unsure(self) -> Spans:
         return Spans(run for verdict in self.verdicts for run in verdict.unsure)
+
+    @cached_property
+    def leaning(self) -> Spans:
+        """The unsure time in which it is likelier than not."""
+        likely = (v.unsure & Spans((f.start, f.end) for f in v.findings if f.score >= 0.5) for v in self.verdicts)
+        return Spans(run for spans in likely for run in spans) if self.unsure else Spans()
 
     @cached_property
     def bands(self) -> Bands:
@@ -72,10 +83,9 @@ class Lane:
         ]
         return sorted(found, key=lambda interval: interval.start)
 
-    def score(self, start: float, end: float) -> float:
-        """The best score that the deciding source gave it in a span, which tells how well worth a look that is."""
-        own = (v for v in self.verdicts if v.present.within(start, end) or v.unsure.within(start, end))
-        return max((f.score for v in own for f in v.findings if f.start < end and start < f.end), default=0.0)
+    def best_score(self, within: Spans) -> float:
+        own = ((f, v.looked) for v in self.verdicts for f in v.findings if within.within(f.start, f.end))
+        return max((f.score for f, looked in own if looked.within(f.start, f.end)), default=0.0)
 
 
 @dataclass(frozen=True)
@@ -177,13 +187,13 @@ class Timeline:
             looked = self._looked_at(source, task) | Spans((s.start, s.end) for s in own if s.state == "seen")
             bands = Bands.of(label, findings, looked).within(undecided)
             if source.kind == "pack":
-                bands = bands.resting_on([lane.bands for lane in grounds])
+                bands = agreed(task, name, bands, self.labels, lambda *ground: self.lane(*ground).bands)
             else:  # People's labels need no support, and yield only to a later correction.
                 bands = bands.without(self._rejected_since(source, grounds))
             seen = bands.looked - bands.unsure
             if not label.can_be_absent:
                 seen &= ruled_out([lane.bands for lane in grounds])
-            verdicts.append(Verdict(source, label, seen, bands.present, bands.unsure, findings))
+            verdicts.append(Verdict(source, label, bands.looked, seen, bands.present, bands.unsure, findings))
             undecided -= bands.looked
         return verdicts
 

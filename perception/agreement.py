@@ -1,6 +1,6 @@
 """Tasks that agree: an action needs its instrument, an event its action, and a mask of an instrument its detection."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from perception.evidence import DETECTION, EVENT, SEGMENTATION, TRIPLET, Finding, Label
@@ -14,7 +14,10 @@ EVENT_OF_VERB = {
     "irrigate": "suction_irrigation",
 }
 
-RESTS_ON = {TRIPLET: DETECTION, SEGMENTATION: DETECTION, EVENT: TRIPLET}
+_RESTS_ON = {TRIPLET: DETECTION, SEGMENTATION: DETECTION, EVENT: TRIPLET}
+
+Known = Mapping[str, Sequence[str]]
+"""The names of the labels that there is evidence on, by task."""
 
 
 @dataclass(frozen=True)
@@ -35,18 +38,26 @@ class Bands:
     def absent(self) -> Spans:
         return self.looked - self.present - self.unsure
 
-    def resting_on(self, grounds: Sequence["Bands"]) -> "Bands":
-        """No surer than the surest of its grounds, and absent wherever they all are."""
-        if not grounds:
-            return self
-        sure = Spans(run for ground in grounds for run in ground.present)
-        return Bands(self.looked, self.present & sure, self.unsure | self.present - sure).without(ruled_out(grounds))
-
     def within(self, spans: Spans) -> "Bands":
         return Bands(self.looked & spans, self.present & spans, self.unsure & spans)
 
     def without(self, spans: Spans) -> "Bands":
         return Bands(self.looked, self.present - spans, self.unsure - spans)
+
+
+def agreed(task: str, label: str, own: Bands, known: Known, bands_of: Callable[[str, str], Bands]) -> Bands:
+    """A model's bands for a label: absent where all its grounds are, and no surer than its instrument.
+
+    An action that is unsure can still bear a sure event, since a cut can be plain when its target is not.
+    """
+    if not (grounds := grounds_of(task, label, known)):
+        return own
+    sure = Spans()
+    for ground in grounds:
+        instrument = Spans(run for below in grounds_of(*ground, known) for run in bands_of(*below).present)
+        sure |= bands_of(*ground).present | bands_of(*ground).unsure & instrument
+    supported = Bands(own.looked, own.present & sure, own.unsure | own.present - sure)
+    return supported.without(ruled_out([bands_of(*ground) for ground in grounds]))
 
 
 def ruled_out(grounds: Sequence[Bands]) -> Spans:
@@ -57,22 +68,17 @@ def ruled_out(grounds: Sequence[Bands]) -> Spans:
     return absent
 
 
-def grounds_of(task: str, label: str, known: Mapping[str, Sequence[str]]) -> list[tuple[str, str]]:
+def grounds_of(task: str, label: str, known: Known) -> list[tuple[str, str]]:
     """The known labels, as (task, label), of which one must be present for this one to be."""
-    other = RESTS_ON.get(task, "")
+    other = _RESTS_ON.get(task, "")
     if task == EVENT:
         return [(other, name) for name in known.get(other, ()) if _event_of(name) == label]
     return [(other, name) for name in known.get(other, ()) if name == label.partition(",")[0]]
 
 
-def with_grounds(tasks: Iterable[str], known: Mapping[str, Sequence[str]]) -> list[str]:
-    """The tasks, each after those that its labels rest on."""
-    found: list[str] = []
-    for task in tasks:
-        if any(grounds_of(task, label, known) for label in known.get(task, ())):
-            found += with_grounds([RESTS_ON[task]], known)
-        found.append(task)
-    return list(dict.fromkeys(found))
+def tasks_under(labels: Iterable[tuple[str, str]], known: Known) -> set[str]:
+    """The tasks of these labels, and of all that they rest on."""
+    return {each for task, label in labels for each in (task, *tasks_under(grounds_of(task, label, known), known))}
 
 
 def _event_of(triplet: str) -> str | None:

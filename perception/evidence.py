@@ -34,12 +34,14 @@ class Label:
     """The procedures that it holds for; empty means any."""
     validated: bool = True
     """False if held-out operations did not show that a model can be believed. Its sightings are then only unsure."""
-    calibrated: bool = False
-    """Whether the source marks as unsure all the time in which it cannot rule the label out."""
+    rules_out: bool | None = None
+    """Whether it is absent where the source does not find it. Without calibration, that follows `validated`."""
+    spread: float = 0.0
+    """A model's shape has this times its doubt as its `margin`."""
 
     @property
     def can_be_absent(self) -> bool:
-        return self.validated or self.calibrated
+        return self.validated if self.rules_out is None else self.rules_out
 
     def holds_for(self, procedure: str | None) -> bool:
         return (
@@ -85,6 +87,11 @@ class Shape:
     mask: Rle | None = None
     area: float | None = None
     """A mask's fraction of the endoscope's content, without the black margins."""
+    unsure: bool = False
+    """A further box of a label that may not be a further instrument."""
+    margin: float = 0.0
+    """The error that nine in ten such shapes stay within: in the logarithm of a mask's area, or in either coordinate
+    of a box's centre. It is worked out when a shape is read."""
 
 
 @dataclass(slots=True)

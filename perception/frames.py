@@ -1,86 +1,26 @@
-"""Findings frame by frame, as `surgeye perceive` and the perception API give them."""
+"""Runs a pack over a recording, frame by frame, and stores nothing."""
 
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel
-
-from perception import masks
 from perception.evidence import (
-    DETECTION,
-    EVENT,
-    PHASE,
-    SEGMENTATION,
-    TRIPLET,
-    Box,
-    Evidence,
-    Finding,
     Label,
-    Rle,
-    Shape,
 )
+from perception.frame_findings import Frame, frame_of
 from perception.manifest import RECOGNISER
 from perception.prefetch import ahead
 from perception.procedure import Procedure
 from perception.procedure_names import typed_procedure
 from perception.recognition import recognise_outputs, recognise_recording
 from perception.stage import FrameOutput, Perceiver, Picture, TimedOutput
-from perception.temporal import interpret
+from perception.temporal.case import Interpreted, to_analyse
 
 if TYPE_CHECKING:
     from perception.media import Recording
 
 _BATCH = 16
-
-
-class Scored(BaseModel):
-    label: str
-    score: float
-
-
-class Detection(Scored):
-    box: Box
-    track: int | None
-
-
-class Segment(BaseModel):
-    label: str
-    area: float
-    mask: Rle
-
-
-class Triplet(BaseModel):
-    instrument: str
-    verb: str
-    target: str
-    score: float
-
-
-class Frame(BaseModel):
-    """A task that was not run or is unavailable is None, and [] is a confirmed negative."""
-
-    source: str
-    time: float
-    width: int
-    height: int
-    status: Literal["ok", "unusable"]
-    reason: str | None = None
-    """Why the frame is unusable."""
-    procedure: str | None = None
-    """What the recording is named, recognised or assumed to show."""
-    withheld: str | None = None
-    """Why labels that hold only for some procedure are left out."""
-    detection: list[Detection] | None = None
-    segmentation: list[Segment] | None = None
-    triplet: list[Triplet] | None = None
-    event: list[Scored] | None = None
-    phase: Scored | None = None
-    other: dict[str, list[Scored]] = {}
-    """The labels of a pack's further tasks, by task."""
 
 
 def perceive_recording(
@@ -102,32 +42,33 @@ def perceive_recording(
     for task in (tasks := tasks or manifest.tasks):
         manifest.pathways_of(task)
     offered = {task: manifest.labels[task] for task in tasks}
+    names = {task: [label.name for label in labels] for task, labels in manifest.labels.items()}
+    needed = {task: manifest.labels[task] for task in to_analyse(tasks, names, min_score)}
     recogniser = (
         None if named or not any(label.procedures for label in chain(*offered.values())) else manifest.recogniser
     )
     if recogniser and recording.duration <= _BATCH and fps == 1:
         # So few frames are recognised in the same pass, which spares running the trunk on them twice.
-        analysed = _analyse(recording, perceiver, [*offered, RECOGNISER], fps, progress)
+        analysed = _analyse(recording, perceiver, [*needed, RECOGNISER], fps, progress)
         shown = Procedure.of(None, recognise_outputs(recogniser, [output for _, output in analysed]), None)
     else:
         found = recognise_recording(recogniser, recording, perceiver) if recogniser else None
         shown = Procedure.of(named, found, None if manifest.recogniser else manifest.procedure)
-        analysed = _analyse(recording, perceiver, list(_allowed(offered, shown)), fps, progress)
+        analysed = _analyse(recording, perceiver, list(_allowed(needed, shown)), fps, progress)
 
-    timelines, allowed = {}, _allowed(offered, shown)
-    for task, names in allowed.items():
-        timed = [TimedOutput(picture.start, picture.end, output.tasks.get(task)) for picture, output in analysed]
-        timelines[task] = _Timeline(interpret(manifest, task, timed, min_score), names)
+    allowed = _allowed(needed, shown)
+    timed = {task: [TimedOutput(p.start, p.end, output.tasks.get(task)) for p, output in analysed] for task in allowed}
+    case = Interpreted(manifest, allowed, timed, min_score)
     withheld = [label for task in offered for label in offered[task] if label.name not in allowed.get(task, ())]
     why = shown.why_not(withheld) if withheld else None
     for picture, output in analysed:
-        frame = _frame(source, picture, output, timelines)
+        frame = frame_of(source, picture, output, case, [task for task in tasks if task in allowed])
         frame.procedure, frame.withheld = shown.name, why
         yield frame
 
 
-def _allowed(offered: dict[str, list[Label]], procedure: Procedure) -> dict[str, set[str]]:
-    names = {task: {label.name for label in labels if procedure.allows(label)} for task, labels in offered.items()}
+def _allowed(offered: dict[str, list[Label]], procedure: Procedure) -> dict[str, list[str]]:
+    names = {task: [label.name for label in labels if procedure.allows(label)] for task, labels in offered.items()}
     return {task: each for task, each in names.items() if each}
 
 
@@ -148,62 +89,3 @@ def _analyse(
         if progress:
             progress(min(batch[-1].end / recording.duration, 1.0))
     return analysed
-
-
-class _Timeline:
-    """One task's evidence, looked up by time."""
-
-    def __init__(self, evidence: Evidence, labels: set[str]) -> None:
-        self.labels = labels
-        self.columns = {label.name: column for each in evidence.labels.values() for column, label in enumerate(each)}
-        self.shapes: dict[float, list[Shape]] = defaultdict(list)
-        self.episodes: dict[str, list[Finding]] = defaultdict(list)
-        for shape in evidence.shapes:
-            if shape.label in labels:
-                self.shapes[shape.start].append(shape)
-        for finding in sorted(evidence.findings, key=lambda finding: finding.start):
-            if finding.label in labels:
-                self.episodes[finding.label].append(finding)
-
-    def at(self, time: float, scores: Sequence[float] | None) -> list[Scored]:
-        """The labels that are present, best first, with the frame's own `scores` or else their episodes'."""
-        found = []
-        for label, episodes in self.episodes.items():
-            index = bisect_right(episodes, time, key=lambda episode: episode.start) - 1
-            if index >= 0 and time < episodes[index].end:
-                score = scores[self.columns[label]] if scores else episodes[index].score
-                found.append(Scored(label=label, score=score))
-        return sorted(found, key=lambda each: -each.score)
-
-
-def _frame(source: str, picture: Picture, output: FrameOutput, timelines: dict[str, _Timeline]) -> Frame:
-    frame = Frame(source=source, time=picture.start, width=picture.width, height=picture.height, status="ok")
-    if output.unusable:
-        return frame.model_copy(update={"status": "unusable", "reason": output.unusable})
-    for task, timeline in timelines.items():
-        found = timeline.at((picture.start + picture.end) / 2, None if task == PHASE else output.tasks[task].scores)
-        if task == DETECTION:
-            frame.detection = [
-                Detection(label=shape.label, score=shape.score, box=shape.box, track=shape.track)
-                for shape in timeline.shapes[picture.start]
-            ]
-        elif task == SEGMENTATION:
-            frame.segmentation = [
-                Segment(label=each.label, area=each.area, mask=masks.resize(each.mask, picture.height, picture.width))
-                for each in output.tasks[task].masks
-                if each.label in timeline.labels
-            ]
-        elif task == TRIPLET:
-            frame.triplet = [_triplet(each) for each in found]
-        elif task == EVENT:
-            frame.event = found
-        elif task == PHASE:
-            frame.phase = found[0] if found else None
-        else:
-            frame.other[task] = found
-    return frame
-
-
-def _triplet(found: Scored) -> Triplet:
-    instrument, verb, target = found.label.split(",")
-    return Triplet(instrument=instrument, verb=verb, target=target, score=found.score)

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from perception.errors import InputError
 from perception.evidence import Label
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 GATE = "gate"
 RECOGNISER = "recogniser"
@@ -40,14 +40,46 @@ class BackboneSpec(Spec):
     """The first block with adapters. The blocks below it run once for all tasks."""
 
 
+class Limits(Spec):
+    """Below `absent` a thing is absent, from `present` on it is present, and in between it is unsure."""
+
+    absent: float
+    present: float
+
+
+class Record(Spec):
+    """How a label's bands fared on labelled frames. A share of nothing is None."""
+
+    frames: int
+    """Those that show it."""
+    precision: float | None
+    recall: float | None
+    missed: float | None
+    """The share of its frames in which it was called absent."""
+    unsure: float | None
+    """The share of all frames."""
+
+
 class LabelSpec(Spec):
     name: str
     procedures: tuple[str, ...] = ()
     validated: bool = False
+    rules_out: bool | None = None
+    """Whether it may be called present, and absent."""
     threshold: float = 0.5
-    """The smoothed score from which it is present; for a mask, the share of the view that it must cover."""
+    """The smoothed score from which it is sighted; for a mask, the share of the view that it must cover."""
     confirm: float = 0.0
     """The score that an episode must reach somewhere, or be dropped as a false alarm."""
+    offset: float = 0.0
+    """Its own part of the log-odds."""
+    further: Limits = Limits(absent=0.6, present=0.6)
+    """For the score of a box beyond the first."""
+    spread: float = 0.0
+    record: Record | None = None
+    """Cross-validated on the operations that it was calibrated on."""
+
+    def as_evidence(self) -> Label:
+        return Label(self.name, self.procedures, self.validated, self.rules_out, self.spread)
 
 
 class PhaseModel(Spec):
@@ -63,6 +95,10 @@ class PhaseModel(Spec):
     appearance_weight: float
     instrument_weight: float
     """How much one second of each kind of evidence counts. Neighbouring frames are far from independent."""
+    still_weights: tuple[float, float] = (1.0, 1.0)
+    """How much each counts in a single picture."""
+    bias: float = 0.0
+    """By how much, in log-probability, a phase may look more or less like itself throughout a short clip."""
 
 
 class Pathway(Spec):
@@ -79,6 +115,11 @@ class Pathway(Spec):
     """The standard deviation, in seconds, of the window over which scores are averaged."""
     sure: float = 0.0
     """The score that one frame of a brief episode must reach."""
+    bands: Limits | None = None
+    """For a label's probability. None if the pathway is not calibrated."""
+    slopes: tuple[float, float] = (1.0, 0.0)
+    """From the log-odds of the smoothed and of the lasting score to those of the probability."""
+    calibrated_on: list[str] = []
     phase_model: PhaseModel | None = None
     datasets: list[str] = []
     operations: list[str] = []
@@ -122,7 +163,8 @@ class RecogniserSpec(Spec):
 
 
 class Manifest(Spec):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """Format 1 has no calibration."""
     name: str
     licence: str
     procedure: str | None
@@ -163,7 +205,7 @@ class Manifest(Spec):
         labels: dict[str, list[Label]] = {}
         for pathway in self.pathways.values():
             known = labels.setdefault(pathway.task, [])
-            known += [Label(label.name, label.procedures, label.validated) for label in pathway.labels]
+            known += [label.as_evidence() for label in pathway.labels]
         return labels
 
     @property
@@ -196,7 +238,7 @@ def load_manifest(pack: Path | None = None) -> Manifest:
         raise InputError(f"{path.parent} is not a pack: cannot read {MANIFEST} ({error.strerror}).") from error
     except ValidationError as error:
         if any(problem["loc"] == ("format",) for problem in error.errors()):
-            raise InputError(f"{path} is not in pack format {FORMAT}. A newer SurgEye may read it.") from error
+            raise InputError(f"{path} is in no known pack format. A newer SurgEye may read it.") from error
         raise InputError(f"{path} is not a valid manifest: {describe(error)}") from error
 
 

@@ -1,18 +1,17 @@
-"""What to say beside a result: where the evidence has gaps, and how far its sources can be trusted."""
+"""What to say beside a result: why some of the time is unknown, and what else it rests on."""
 
 from collections.abc import Sequence
 
-from perception.evidence import DETECTION, PHASE, TRIPLET, CoverageState, Interval
-from perception.spans import Spans, clock
+from memory_store.timeline import Lane
+from perception.evidence import PHASE, CoverageState
+from perception.spans import Spans
 from perception.vocabulary import phrases
+from skills.figures import title
+from skills.lexicon import Term
 from skills.phrasing import listed, names, spoken, when
 from skills.view import CaseView
 
-WEAK_SCORE = 0.6
-
-SHORT_RECORDING = 300.0
-"""A pack tells phases largely by their order, of which fewer seconds than this show too little."""
-
+_NAMED = 3
 _REASONS: dict[CoverageState, str] = {
     "unusable": "the surgical field was not visible or the frames were unreadable",
     "failed": "analysis failed, so the span was not analysed",
@@ -24,79 +23,61 @@ def gaps(view: CaseView) -> str:
     share, unknown = _covered(view)
     extent = f"only {min(share, 0.99):.0%} of that span is covered" if share > 0.005 else "there is no evidence for it"
     reasons = [f"{extent}, because {_reasons(view, unknown)}"] if unknown else []
+    lanes = {(lane.task, lane.label): (lane, window) for term, window in view.used.items() for lane in view.lanes(term)}
+    if unsure := [(lane, spans) for lane, window in lanes.values() if (spans := lane.unsure & window)]:
+        reasons.append(_doubts(view, unsure))
+    if unproven := [lane for lane, window in lanes.values() if (lane.looked & window) - lane.seen - lane.unsure]:
+        reasons.append(f"the model is not known to find {_named(unproven, 'or')}, so it cannot rule that out")
+    if view.has_rough_outlines:
+        reasons.append("the model's outlines are not exact enough")
     if spans := view.without_outline:
         times = f" ({when(spans)})" if spans.duration >= 1 else ""
         reasons.append(f"with no boxes or masks{times}, the evidence does not say where it was")
     return "; ".join(reasons)
 
 
-def caveats(view: CaseView, citations: Sequence[Interval]) -> list[str]:
+def caveats(view: CaseView) -> list[str]:
     said = [f"Here {spoken(t.name)} means {names(t.labels)}." for t in view.used if t.name in phrases("groups")]
     if view.served == "partial":
         said.append("Analysis is still running, so this covers only the part that is ready.")
     share, unknown = _covered(view)
     if share < 0.995:
         said.append(f"The evidence covers {share:.0%} of this span; elsewhere {_reasons(view, unknown)}.")
-    return [*said, *_on_sources(view, citations), *_on_findings(view, citations)]
+    return [*said, *_on_sources(view)]
 
 
-def _on_sources(view: CaseView, citations: Sequence[Interval]) -> list[str]:
+def _on_sources(view: CaseView) -> list[str]:
     said = []
     lanes = [(lane, window) for term, window in view.used.items() for lane in view.lanes(term)]
     verdicts = [verdict for lane, window in lanes for verdict in lane.verdicts if verdict.seen & window]
     if any(lane.corrected & window for lane, window in lanes):
         said.append("This uses a reviewer's correction.")
-    cited = {interval.label for interval in citations}
-    # A list of what was found needs no warning about labels that are not on it.
-    asked = [verdict for verdict in verdicts if verdict.label.name in cited or len(view.used) <= 3]
-    if unproven := sorted({verdict.label.name for verdict in asked if not verdict.label.validated}):
-        said.append(f"Recognition of {names(unproven[:3])} has not been validated on a held-out operation.")
     procedure = view.timeline.procedure
     if procedure.basis == "assumed" and procedure.name and any(verdict.label.procedures for verdict in verdicts):
         said.append(f"The case names no procedure, so {spoken(procedure.name)} is assumed.")
     return said
 
 
-def _on_findings(view: CaseView, citations: Sequence[Interval]) -> list[str]:
-    said = []
-    packs = {source.title for source in view.timeline.sources if source.kind == "pack"}
-    found = [interval for interval in citations if interval.source in packs]
-    if view.timeline.duration < SHORT_RECORDING and any(interval.task == PHASE for interval in found):
-        said.append("The phase of a picture or a short clip is judged by its look alone, and is often wrong.")
-    shown = {(interval.task, interval.label) for interval in citations}
-    if weak := sorted(label for task, label in shown if _best_score(view, task, label, citations) < WEAK_SCORE):
-        said.append(f"The model's confidence in {names(weak[:3])} is low, so check the footage.")
-    if action := next((interval for interval in found if _lacks_its_instrument(view, interval)), None):
-        instrument = spoken(action.label.partition(",")[0])
-        said.append(f"The detector saw no {instrument} at {clock(action.start)}, so doubt the action there.")
-    return said
+def _doubts(view: CaseView, unsure: list[tuple[Lane, Spans]]) -> str:
+    unsure = sorted(unsure, key=lambda each: -each[0].best_score(each[1]))
+    lanes, spans = [lane for lane, _ in unsure], Spans(run for _, own in unsure for run in own)
+    times = f" ({when(spans)})" if spans.duration >= 1 and spans != view.whole else ""
+    if len(lanes) > 1 and all(lane.task == PHASE and own & unsure[0][1] for lane, own in unsure):
+        return f"the model is unsure whether it was {_named(lanes, 'or')}{times}"
+    if not any(verdict.label.validated for lane in lanes for verdict in lane.verdicts if verdict.unsure):
+        return f"the model may have seen {_named(lanes, 'or')}{times}, but is too often wrong about that"
+    return f"the model is unsure of {_named(lanes, 'and')}{times}"
 
 
-def _lacks_its_instrument(view: CaseView, cited: Interval) -> bool:
-    """A pack finds actions and instruments separately, so the one is a check on the other."""
-    if cited.task != TRIPLET:
-        return False
-    lane = view.timeline.lane(DETECTION, cited.label.partition(",")[0])
-    span = Spans.of(cited.start, cited.end)
-    return bool(span & lane.seen) and not span & lane.present
-
-
-def _best_score(view: CaseView, task: str, label: str, citations: Sequence[Interval]) -> float:
-    cited = Spans((i.start, i.end) for i in citations if (i.task, i.label) == (task, label))
-    if not cited:
-        return 1.0
-    start, end = cited.start, cited.end
-    findings = (f for verdict in view.timeline.lane(task, label).verdicts for f in verdict.findings)
-    return max(
-        (f.score for f in findings if f.start < end and start < f.end and cited.within(f.start, f.end)), default=1
-    )
+def _named(lanes: Sequence[Lane], last: str) -> str:
+    return listed([title(Term(lane.label, lane.task)) for lane in lanes], last, limit=_NAMED)
 
 
 def _covered(view: CaseView) -> tuple[float, Spans]:
-    """The share of the time looked at on which every label is known, and the rest of it."""
+    """The share of the time looked at that has evidence on every label, and the rest of it."""
     looked = Spans(run for window in view.used.values() for run in window)
     unknown = Spans(
-        run for term, window in view.used.items() for lane in view.lanes(term) for run in window - lane.seen
+        run for term, window in view.used.items() for lane in view.lanes(term) for run in window - lane.looked
     )
     return 1 - unknown.duration / looked.duration if looked else 1.0, unknown
 

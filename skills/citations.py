@@ -1,6 +1,7 @@
 """The intervals that a result rests on."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from memory_store.timeline import Lane
@@ -13,6 +14,7 @@ from skills.view import CaseView
 MAX_CITATIONS = 100
 _FOR_EACH_SETTING = 2
 _LANDMARKS = 8
+_CANDIDATES = 12
 
 
 def cite(view: CaseView, shown: Sequence[Signal], settings: Sequence[Signal]) -> tuple[list[Interval], int]:
@@ -21,6 +23,18 @@ def cite(view: CaseView, shown: Sequence[Signal], settings: Sequence[Signal]) ->
     each += [_intervals(view, signal)[:_FOR_EACH_SETTING] for signal in settings]
     found = list(dict.fromkeys(filter(None, (interval for row in zip_longest(*each) for interval in row))))
     return sorted(found[:MAX_CITATIONS], key=lambda interval: interval.start), max(len(found) - MAX_CITATIONS, 0)
+
+
+def candidates(view: CaseView, within: Spans) -> tuple[list[Interval], int]:
+    """The unsure spans that are most worth a look, in time order, and how many more there are."""
+    worth = {}
+    for term, spans in view.unsure().items():
+        for lane in view.lanes(term):
+            for each in lane.intervals(_touching(lane.unsure & view.whole, spans & within), unsure=True):
+                is_new = not lane.present & view.used[term]
+                worth[each] = is_new, bool(lane.leaning.within(each.start, each.end)), each.end - each.start
+    best = sorted(worth, key=worth.__getitem__, reverse=True)[:_CANDIDATES]
+    return _in_order(best), len(worth) - len(best)
 
 
 def landmarks(view: CaseView, shown: Sequence[Signal], scopes: Iterable[Scope]) -> list[Interval]:
@@ -58,5 +72,5 @@ def _touching(episodes: Spans, spans: Spans, margin: float = 0) -> Spans:
 
 
 def _in_order(intervals: Iterable[Interval]) -> list[Interval]:
-    rounded = (Interval(i.task, i.label, round(i.start, 2), round(i.end, 2), i.source) for i in intervals)
+    rounded = (replace(i, start=round(i.start, 2), end=round(i.end, 2)) for i in intervals)
     return sorted(dict.fromkeys(rounded), key=lambda interval: interval.start)

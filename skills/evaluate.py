@@ -27,7 +27,8 @@ class Evaluation:
 
     def run(self) -> Any:
         """Raises UnavailableError."""
-        self.view.used, self.view.without_outline, self.view.served = {}, Spans(), "memory"
+        self.view.used, self.view.served = {}, "memory"
+        self.view.without_outline, self.view.has_rough_outlines = Spans(), False
         if missing := list(dict.fromkeys(term for node in self.query.walk() for term in unknown_terms(node))):
             raise UnavailableError(self.view.lexicon.lacking(missing))
         return self._value(self.query, self.view.whole)

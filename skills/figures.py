@@ -1,13 +1,13 @@
 """Results in words."""
 
 from collections.abc import Mapping
-from math import isinf
+from math import ceil, isinf
 
 from perception.evidence import DETECTION, PHASE, SEGMENTATION, TRIPLET
 from perception.spans import clock
 from skills.lexicon import Term
 from skills.phrasing import counted, length, listed, number, quoted, spoken
-from skills.types import Duration, Label, Moment, Names, Percent, Place, Quantity
+from skills.types import Duration, Label, Moment, Names, Number, Percent, Place, Quantity
 
 
 class Shown(str):
@@ -44,6 +44,15 @@ def extent(value: Quantity) -> str:
     if isinf(value.high):
         return f"{low} or more"
     return low if low == (high := shown(value, value.high)) else f"{low} to {high}"
+
+
+def with_margin(value: Quantity) -> str | None:
+    """A best guess and how far off it may be. None for a count, and where the evidence only sets a limit."""
+    margin = value.margin
+    if isinstance(value, Number) or not value.low < value.value < value.high or isinf(margin):
+        return None
+    rounded = f"{ceil(10 * margin) / 10:g} points" if isinstance(value, Percent) else length(ceil(margin))
+    return f"{shown(value)}, give or take {rounded}"
 
 
 def with_figures(figures: Mapping[str, Quantity], among: Names) -> str:

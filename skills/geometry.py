@@ -1,6 +1,7 @@
 """Boxes and masks in the picture, whose sides both count as 1."""
 
-from math import ceil, hypot
+from collections.abc import Sequence
+from math import ceil, exp, hypot
 
 import cv2
 import numpy as np
@@ -10,6 +11,9 @@ from perception import masks
 from perception.evidence import Shape
 
 NEAR = 0.05
+
+DECIDING = 0.5
+"""Only an error in one direction can overturn a choice, and four in five stay within this share of the margin."""
 
 _GRID = 200
 _PLACES = (("top_left", "top", "top_right"), ("left", "centre", "right"), ("bottom_left", "bottom", "bottom_right"))
@@ -21,6 +25,23 @@ def centre(shape: Shape) -> tuple[float, float]:
         return (x1 + x2) / 2, (y1 + y2) / 2
     rows, columns = np.nonzero(_raster(shape))
     return (columns.mean() + 0.5) / _GRID, (rows.mean() + 0.5) / _GRID
+
+
+def centre_margin(shape: Shape) -> float:
+    """A mask's margin is one of area, and moves its centroid little."""
+    return shape.margin if shape.area is None else 0.0
+
+
+def straddles(shape: Shape) -> bool:
+    """Whether its centre may lie in another cell."""
+    (x, y), margin = centre(shape), DECIDING * centre_margin(shape)
+    return place((x - margin, y - margin)) != place((x + margin, y + margin))
+
+
+def area(shapes: Sequence[Shape]) -> tuple[float, float, float]:
+    """The masks' share of the picture in percent, and the least and the most that it may be."""
+    value, low, high = (100 * sum((s.area or 0) * exp(side * s.margin) for s in shapes) for side in (0, -1, 1))
+    return value, low, min(high, max(value, 100))
 
 
 def place(point: tuple[float, float]) -> str:

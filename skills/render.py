@@ -1,28 +1,42 @@
 """The one renderer. It decides whether a value can be stated, and words it from the query."""
 
+import re
 from dataclasses import replace
 from math import isinf
 from statistics import median
 from typing import Any
 
 from perception.evidence import EVENT
-from perception.spans import clock
+from perception.spans import Spans, clock
 from skills.caveats import caveats, gaps
-from skills.citations import cite, landmarks
+from skills.citations import candidates, cite, landmarks
 from skills.errors import NeverError, TooCloseError, UnavailableError, UnknownError
 from skills.evaluate import Evaluation
-from skills.figures import Aside, entry, extent, shown, title, with_figures
+from skills.figures import Aside, entry, extent, shown, title, with_figures, with_margin
 from skills.outcome import Outcome
 from skills.phrases import Wording
 from skills.phrasing import counted, listed, number, sentence, when
 from skills.registry import SCOPE
 from skills.tree import Call, Node
-from skills.types import Label, Labels, Measured, Moment, Names, Overview, Place, Quantity, Signal, Standing, Truth
+from skills.types import (
+    Count,
+    Label,
+    Labels,
+    Measured,
+    Moment,
+    Names,
+    Overview,
+    Place,
+    Quantity,
+    Signal,
+    Standing,
+    Truth,
+)
 
 _MAX_NAMES = 200
 _CONNECTIVES = ("not", "and", "or")
 _SIGHTINGS = ("start", "end")
-"""A first or last sighting is a fact, however much around it is unknown."""
+"""A first or last sighting is a fact, however much around it was not looked at."""
 
 
 def reading(query: Node) -> str:
@@ -58,7 +72,9 @@ class _Renderer:
             return Outcome(str(error), "unavailable")
         match value:
             case Truth(None) | Names(terms=(), maybe=(_, *_)):
-                return self._unknown()
+                return self._unknown(value=value)
+            case Labels(terms=terms) if self._lacks_a_likely_one(value):
+                return self._unknown(f" It is sure of {listed([entry(term.name, value) for term in terms])}.")
             case Truth(holds):
                 return self._cited(
                     Outcome(f"{'Yes' if holds else 'No'}, {self._facts(self._query)}.", value=holds), value
@@ -78,14 +94,26 @@ class _Renderer:
     def _quantity(self, value: Quantity) -> Outcome:
         bounds = None if isinf(value.high) else (number(value.low), number(value.high))
         span = f"from {extent(value)}" if bounds else extent(value)
-        is_sighting = isinstance(self._query, Call) and self._query.operator.name in _SIGHTINGS
-        so_far = self._view.served == "partial" and 0 < value.value == value.low
-        if not (value.is_tight or is_sighting or so_far):
-            return self._cited(replace(self._unknown(f" It could be {span}."), bounds=bounds), value)
+        if not (value.is_tight or self._is_sighting(value) or self._is_total_so_far(value)):
+            return replace(self._unknown(f" It could be {span}.", value), bounds=bounds)
         text = sentence(self._statement(self._query, value))
-        if extent(value) != shown(value):
-            text += f" Given the gaps in the evidence, it could be {span}."
+        if extent(value) != shown(value) and not with_margin(value):
+            text += f" It could be {span}."
         return self._cited(Outcome(text, value=number(value.value), unit=value.unit, bounds=bounds), value)
+
+    def _is_sighting(self, value: Quantity) -> bool:
+        is_asked = isinstance(self._query, Call) and self._query.operator.name in _SIGHTINGS
+        return is_asked and not any(spans.within(value.low, value.high) for spans in self._view.unsure().values())
+
+    def _is_total_so_far(self, value: Quantity) -> bool:
+        return self._view.served == "partial" and value.low > 0 and replace(value, high=value.value).is_tight
+
+    def _lacks_a_likely_one(self, value: Labels) -> bool:
+        """Whether the list, as it stands, is likelier wrong than right."""
+        unsure = self._view.unsure()
+        doubtful = [term for term in value.maybe if term in unsure]
+        is_likely = (any(lane.leaning & unsure[term] for lane in self._view.lanes(term)) for term in doubtful)
+        return any(likely != value.are_absent for likely in is_likely)
 
     def _names(self, value: Names) -> Outcome:
         found = [term.name for term in value.terms]
@@ -93,8 +121,8 @@ class _Renderer:
         if isinstance(value, Label) and value.figures:
             text += _ranks(value)
         if value.maybe:
-            doubtful = listed([entry(term.name, value) for term in value.maybe], "or")
-            text += f". Gaps in the evidence leave open whether {doubtful} should be added"
+            doubtful = listed([entry(term.name, value) for term in value.maybe], "or", limit=5)
+            text += f". The evidence leaves open whether {doubtful} should be added"
         if len(found) > _MAX_NAMES:
             text += f". The value has only the first {_MAX_NAMES}"
         is_single = isinstance(value, Label) and len(found) == 1
@@ -107,7 +135,7 @@ class _Renderer:
         for part in value.parts:
             lines.append(sentence(f"{part.noun}{'s' * (len(part.terms) != 1)}: {_inventory(part) or 'none'}"))
         if value.missing:
-            lines.append(f"Gaps in the evidence leave {listed([f'the {noun}s' for noun in value.missing])} open.")
+            lines.append(f"The evidence leaves {listed([f'the {noun}s' for noun in value.missing])} open.")
         return Outcome(" ".join(lines), value=list(dict.fromkeys(t.name for part in value.parts for t in part.terms)))
 
     def _standing(self, value: Standing) -> Outcome:
@@ -143,13 +171,15 @@ class _Renderer:
         else:
             template = operator.says or f"{operator.reads} {was} {{value}}"
         absent = [title(term) for signal in value.shown if not signal.possible for term in signal.terms]
-        return self._words.fill(
+        margin = with_margin(value) if isinstance(value, Quantity) else None
+        text = self._words.fill(
             value.says or template,
             node,
-            value="" if isinstance(value, Truth) else shown(value) or "none",
+            value="" if isinstance(value, Truth) else f"{margin}," if margin else shown(value) or "none",
             when=Aside(self._times(value)),
             absent=listed(absent, "or"),
         )
+        return re.sub(r",(?= \(|$)", "", text) if margin else text
 
     def _is_of_period(self, call: Call, value: Any) -> bool:
         """A phase "started" only where it really did, and not where a gap or a window first shows it."""
@@ -159,7 +189,8 @@ class _Renderer:
 
     def _times(self, value: Measured) -> str:
         """When it was so, unless that is a single moment or the whole recording."""
-        present = value.shown[0].present if len(value.shown) == 1 else None
+        signal = value.shown[0] if len(value.shown) == 1 else None
+        present = signal and (signal.likely if isinstance(value, Quantity) else signal.present)
         return when(present) if present and present.duration >= 1 and present != self._view.whole else ""
 
     def _never(self) -> Outcome:
@@ -186,9 +217,18 @@ class _Renderer:
             return self._words.clause(call.arguments["during"][0]).denial(at_moment=False) + until
         return self._words.fill("the recording has no time{scope}", call)
 
-    def _unknown(self, more: str = "") -> Outcome:
+    def _unknown(self, more: str = "", value: Measured | None = None) -> Outcome:
+        """It cites what is unsure, as places to look, or else what is known of a figure."""
         reason = gaps(self._view) or "the evidence does not decide it"
-        return Outcome(f"I cannot tell {self._asked()}: {reason}.{more}", "unavailable")
+        outcome = Outcome(f"I cannot tell {self._asked()}: {reason}.{more}", "unavailable")
+        signals = value.shown if value and not isinstance(value, Count) else ()  # A count shows only what it counted.
+        unsure = Spans(run for signal in signals for run in signal.unsure)
+        within = Spans.of(value.low, value.high) if isinstance(value, Moment) else unsure or self._view.whole
+        places, left_out = candidates(self._view, within)
+        if not places:
+            return self._cited(outcome, value) if isinstance(value, Quantity) else outcome
+        extent = f"the likeliest {len(places)} of {len(places) + left_out} places" if left_out else "the places"
+        return replace(outcome, text=f"{outcome.text} The citations are {extent} to look.", citations=places)
 
     def _asked(self) -> str:
         return self._words.name(self._query)
@@ -197,7 +237,7 @@ class _Renderer:
         scopes = self._evaluation.scopes
         citations, left_out = cite(self._view, value.shown, [scope.window for scope in scopes.values()])
         notes = [sentence(why) for why in map(self._empty_scope, scopes) if why and sentence(why) != outcome.text]
-        notes += caveats(self._view, citations) if outcome.status == "answered" else []
+        notes += caveats(self._view) if outcome.status == "answered" else []
         if left_out:
             notes.append(f"{counted(left_out, 'further citation')} {'are' if left_out > 1 else 'is'} left out.")
         text = " ".join([outcome.text, *dict.fromkeys(notes)])

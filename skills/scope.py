@@ -68,7 +68,10 @@ def span(view: CaseView, start: Moment | None, end: Moment | None) -> Signal:
     _require_inside(view, min(end.high, 0))
     if start.low > end.high:
         raise UnavailableError(f"That span would begin at {clock(start.value)}, after its end at {clock(end.value)}.")
-    return Signal(Spans.of(start.high, end.low) & view.whole, Spans.of(start.low, end.high) & view.whole)
+    present, possible = Spans.of(start.high, end.low) & view.whole, Spans.of(start.low, end.high) & view.whole
+    # A guess lies between its bounds, and a sighting at one of them.
+    unsure = Spans((m.low, m.high) for m in (start, end) if m.low < m.value < m.high) & possible - present
+    return Signal(present, possible, unsure=unsure, leaning=unsure & Spans.of(start.value, end.value))
 
 
 def _require_inside(view: CaseView, time: float) -> None:
@@ -80,5 +83,6 @@ def _require_inside(view: CaseView, time: float) -> None:
 
 def _blurred(signal: Signal, instant: Spans, blur: Spans) -> Signal:
     """A signal at a moment that is only known to lie in `blur`."""
-    present = Spans() if blur - signal.present else instant
-    return Signal(present, instant if blur & signal.possible else Spans(), signal.terms)
+    present, possible = Spans() if blur - signal.present else instant, instant if blur & signal.possible else Spans()
+    unsure = possible - present if blur & signal.unsure else Spans()
+    return Signal(present, possible, signal.terms, unsure=unsure, leaning=unsure & signal.likely)

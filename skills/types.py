@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal, NewType, Self, TypeVar
+from typing import ClassVar, Literal, NamedTuple, NewType, Self, TypeVar
 
 from perception.spans import Spans
 from skills.lexicon import Term
@@ -25,7 +25,11 @@ class Signal:
     terms: tuple[Term, ...] = ()
     """The labels that it is made from, which an answer cites."""
     blind: Spans = field(default_factory=Spans, kw_only=True)
-    """The unknown time that is merely unusable, and so hides no further episode."""
+    """The unknown time that hides no further episode, as it is unusable or only the unsure edge of one."""
+    unsure: Spans = field(default_factory=Spans, kw_only=True)
+    """The unknown time that a model looked at."""
+    leaning: Spans = field(default_factory=Spans, kw_only=True)
+    """The unsure time in which it is likelier true than false."""
     length: "Duration | None" = field(default=None, kw_only=True)
     """How long it lasts, if that is better known than where it lies, as for the longest episode."""
 
@@ -34,19 +38,27 @@ class Signal:
         return cls(spans, spans)
 
     @classmethod
-    def made_from(cls, sources: Sequence["Signal"], present: Spans, possible: Spans) -> "Signal":
+    def made_from(
+        cls, sources: Sequence["Signal"], present: Spans, possible: Spans, likely: Spans | None = None
+    ) -> "Signal":
         """A signal whose value at each moment depends on the sources at that moment."""
         terms = tuple(dict.fromkeys(term for source in sources for term in source.terms))
         blind = Spans(run for source in sources for run in source.blind)
         if blind:
             blind &= possible - present - Spans(run for source in sources for run in source.unseen)
-        return cls(present, possible, terms, blind=blind)
+        unsure = (Spans(run for source in sources for run in source.unsure) & possible) - present
+        return cls(present, possible, terms, blind=blind, unsure=unsure, leaning=unsure & (likely or Spans()))
 
     @classmethod
     def any(cls, signals: Iterable["Signal"]) -> "Signal":
         signals = list(signals)
-        present = Spans(run for signal in signals for run in signal.present)
-        return cls.made_from(signals, present, Spans(run for signal in signals for run in signal.possible))
+        parts = (Spans(run for s in signals for run in getattr(s, part)) for part in ("present", "possible", "likely"))
+        return cls.made_from(signals, *parts)
+
+    @property
+    def likely(self) -> Spans:
+        """The best guess, which a figure states between its bounds."""
+        return self.present | self.leaning if self.leaning else self.present
 
     @property
     def unknown(self) -> Spans:
@@ -58,10 +70,12 @@ class Signal:
         return self.unknown - self.blind
 
     def __and__(self, other: "Signal") -> "Signal":
-        return Signal.made_from([self, other], self.present & other.present, self.possible & other.possible)
+        present, possible = self.present & other.present, self.possible & other.possible
+        return Signal.made_from([self, other], present, possible, self.likely & other.likely)
 
     def __sub__(self, other: "Signal") -> "Signal":
-        return Signal.made_from([self, other], self.present - other.possible, self.possible - other.present)
+        present, possible = self.present - other.possible, self.possible - other.present
+        return Signal.made_from([self, other], present, possible, self.likely - other.likely)
 
     def within(self, window: "Signal") -> "Signal":
         """Like `&`, but the window's labels are the setting, and not part of what is measured."""
@@ -84,22 +98,29 @@ class Truth(Measured):
 
 @dataclass(frozen=True)
 class Quantity(Measured):
-    """`value` is what the evidence shows. However its gaps are filled, the true value is from `low` to `high`."""
+    """`value` is the best guess. However unknown time is filled, the true value is from `low` to `high`."""
 
     value: float
     low: float
     high: float
     unit: ClassVar[Unit | None] = None
     slack: ClassVar[float] = 0
-    """Bounds this far apart are tight, however small the value."""
+    """A margin of this much is tight, however small the value."""
+    leeway: ClassVar[float] = 0.2
+    """And so is this share of it."""
 
     @classmethod
     def exactly(cls, value: float, *shown: Signal) -> Self:
         return cls(value, value, value, shown=shown)
 
     @property
+    def margin(self) -> float:
+        """How far off the value may be."""
+        return max(self.value - self.low, self.high - self.value)
+
+    @property
     def is_tight(self) -> bool:
-        return self.high - self.low <= max(self.slack, 0.2 * abs(self.value)) + INSTANT
+        return self.margin <= max(self.slack, self.leeway * abs(self.value)) + INSTANT
 
 
 class Number(Quantity):
@@ -122,6 +143,12 @@ class Percent(Quantity):
     unit, slack = "percent", 2
 
 
+class Area(Percent):
+    """An outline is far less exact than a time, and is still worth stating."""
+
+    leeway = 0.4
+
+
 @dataclass(frozen=True)
 class Moment(Quantity):
     is_end: bool = False
@@ -130,7 +157,7 @@ class Moment(Quantity):
 
     @property
     def is_tight(self) -> bool:
-        return self.high - self.low <= 60
+        return self.margin <= 60
 
 
 Amount = TypeVar("Amount", Duration, Percent, Number)
@@ -138,13 +165,22 @@ Ordered = TypeVar("Ordered", Moment, Duration, Percent, Number)
 """In a signature, each stands for the same one of its types throughout."""
 
 
+class Piece(NamedTuple):
+    start: float
+    end: float
+    value: float
+    low: float
+    high: float
+
+
 @dataclass(frozen=True)
 class Series:
-    """A percentage at each moment, as (start, end, value). It may be anything in `unknown`, and has none elsewhere."""
+    """A percentage at each moment. It may be anything in `unknown`, and has none elsewhere."""
 
-    pieces: tuple[tuple[float, float, float], ...]
+    pieces: tuple[Piece, ...]
     unknown: Spans
     source: Signal
+    kind: type[Percent] = Percent
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from functools import reduce
 from operator import and_
 
 from memory_store.timeline import Lane, Timeline
+from perception.agreement import tasks_under
 from perception.spans import Spans
 from skills.lexicon import Lexicon, Term, lexicon_for
 from skills.provider import EvidenceProvider, Served
@@ -30,6 +31,8 @@ class CaseView:
         """Where each label has been looked at."""
         self.without_outline = Spans()
         """Where a box or mask was looked for, and the evidence only says that the thing was in view."""
+        self.has_rough_outlines = False
+        """Whether a box or mask that was used has a margin of error."""
 
     @property
     def lexicon(self) -> Lexicon:
@@ -43,6 +46,16 @@ class CaseView:
     def lanes(self, term: Term) -> list[Lane]:
         return [self.timeline.lane(term.task, label) for label in term.labels]
 
+    def unsure(self) -> dict[Term, Spans]:
+        """Of the labels and the time that the query has looked at, what a model is unsure of."""
+        found = {term: self._unsure(term) & window for term, window in self.used.items()}
+        return {term: spans for term, spans in found.items() if spans}
+
+    def _unsure(self, term: Term) -> Spans:
+        lanes = self.lanes(term)
+        unsure = Spans(run for lane in lanes for run in lane.unsure)
+        return unsure - Spans(run for lane in lanes for run in lane.present)
+
     def instant(self, time: float) -> Spans:
         start = max(0, min(time, self.whole.end - INSTANT))
         return Spans.of(start, start + INSTANT)
@@ -51,7 +64,8 @@ class CaseView:
         """A label, which is analysed first if the window lacks it.
 
         Unusable time shows nothing new, so it does not make every "no" unknown: only what is present at its edge may
-        have gone on through it. A window that is mostly unusable rules nothing out.
+        have gone on through it. A window that is mostly unusable rules nothing out. Likewise, unsure time at the edge
+        of an episode can only make that episode longer.
         """
         self.check()
         self.require([term], window)
@@ -65,7 +79,10 @@ class CaseView:
             blind = Spans()
         possible = present | unseen - blind
         blind = Spans((start, end) for start, end in blind if possible.within(start - INSTANT, end + INSTANT))
-        return Signal(present, possible | blind, (term,), blind=blind)
+        unsure = self._unsure(term) & self.whole
+        edges = Spans((start, end) for start, end in unsure if present.within(start - INSTANT, end + INSTANT))
+        leaning = Spans(run for lane in lanes for run in lane.leaning) & unsure
+        return Signal(present, possible | blind, (term,), blind=blind | edges, unsure=unsure, leaning=leaning)
 
     def any_of(self, names: Names, window: Spans) -> Signal:
         self.require(names.candidates, window)
@@ -81,9 +98,9 @@ class CaseView:
         return blind
 
     def require(self, terms: Iterable[Term], window: Spans) -> None:
-        """Have the tasks of these terms analysed over the window, where no label file or reviewer has spoken."""
-        wanted = sorted({term.task for term in terms if not self._is_labelled(term, window)})
-        if wanted:
+        """Have what these terms rest on analysed over the window, where no label file or reviewer has spoken."""
+        labels = [(term.task, label) for term in terms if not self._is_labelled(term, window) for label in term.labels]
+        if wanted := sorted(tasks_under(labels, self.timeline.labels)):
             served = self.provider.ensure(wanted, window.start, window.end)
             self.served = max(self.served, served, key=("memory", "perception", "partial").index)
             self.timeline = self.store.timeline(self.provider.case_id, self.provider.procedure)

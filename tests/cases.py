@@ -36,13 +36,13 @@ def open_store(folder):
 
 
 def evidence_of(lanes, seen, *, unusable=(), failed=(), shapes=(), unsure=(), **label_options):
-    """`unsure` has (task, label, start, end)."""
+    """`unsure` has (task, label, start, end), and perhaps a probability."""
     states = {"seen": seen, "unusable": unusable, "failed": failed}
     return Evidence(
         {task: [Label(name, **label_options) for name in labels] for task, labels in lanes.items()},
         [Coverage(task, *span, state) for task in lanes for state, spans in states.items() for span in spans],
         [Finding(task, name, *span) for task in lanes for name, spans in lanes[task].items() for span in spans]
-        + [Finding(*each, 0.5, unsure=True) for each in unsure],
+        + [Finding(*(*each, 0.5)[:5], unsure=True) for each in unsure],
         list(shapes),
     )
 

@@ -1,5 +1,6 @@
 """What every model is told: worked examples, and the labels of the case."""
 
+from collections.abc import Container
 from functools import cache
 from importlib.resources import files
 
@@ -29,8 +30,12 @@ def names(lexicon: Lexicon) -> dict[str, list[Term]]:
     return {every.text: list(every.value.terms) for every in kinds if every.value.terms[0].labels}
 
 
-def labels(lexicon: Lexicon) -> str:
-    lists = {heading: [_explained(lexicon, term) for term in terms] for heading, terms in names(lexicon).items()}
+def labels(lexicon: Lexicon, explained: Container[str] = ()) -> str:
+    """Those that were `explained` before come without their glosses."""
+    lists = {
+        heading: [spelling(lexicon, term) if term.name in explained else _explained(lexicon, term) for term in terms]
+        for heading, terms in names(lexicon).items()
+    }
     while sum(len(name) + 2 for found in lists.values() for name in found) > _LABELS_BUDGET:
         max(lists.values(), key=lambda found: sum(map(len, found))).pop()
     return "\n".join(f"{heading}: {', '.join(found)}" for heading, found in lists.items())

@@ -1,7 +1,7 @@
 """A pack's pass over one labelled video, through the same two stages as an upload."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 
@@ -12,11 +12,12 @@ from perception import masks
 from perception.datasets import LabelSequence, Sample
 from perception.evaluation import metrics
 from perception.evidence import DETECTION, SEGMENTATION, Finding, Shape
-from perception.manifest import Manifest
+from perception.manifest import Manifest, Pathway
 from perception.media import Recording
 from perception.spans import Spans
 from perception.stage import Candidate, FrameOutput, Image, Perceiver, Region, TaskOutput, TimedOutput
-from perception.temporal import interpret
+from perception.temporal import interpret, read_samples
+from perception.temporal.series import Reading, Series
 
 BATCH = 8
 MIN_FRAMES, MAX_STEP = 30, 10.0
@@ -41,12 +42,7 @@ class VideoPass:
     @cached_property
     def step(self) -> float | None:
         """The seconds between the frames of a recording; None for stills, each of which is interpreted alone."""
-        times = [frame.time for frame in self.frames if frame.time is not None]
-        if len(times) < max(len(self.frames), MIN_FRAMES):
-            return None
-        gaps = np.diff(times)
-        step = float(np.median(gaps))
-        return step if 0 < step <= MAX_STEP and gaps.min() > 0 and np.isclose(gaps, step).mean() >= 0.95 else None
+        return step_of(self.frames)
 
     def labels(self, task: str) -> list[str]:
         return known_labels(self.manifest, task, self.frames[0].procedure)
@@ -107,8 +103,9 @@ class VideoPass:
         return truth.times[covered], flags[covered], self._present_at(task, labels, truth.times[covered].tolist())
 
     def episodes(self, task: str) -> dict[str, Spans]:
+        """The best guess: what is present, and what is unsure but likelier than not."""
         if task not in self._episodes:
-            findings = self._interpret(task)
+            findings = [each for each in self._interpret(task) if not each.unsure or each.score >= 0.5]
             self._episodes[task] = {
                 label: Spans((each.start, each.end) for each in findings if each.label == label)
                 for label in self.labels(task)
@@ -125,12 +122,28 @@ class VideoPass:
             (start, min(start + self.step, after)) for start, after in zip(starts, [*starts[1:], np.inf], strict=True)
         ]
 
+    def readings(self, task: str) -> Iterator[tuple[Pathway, NDArray[np.int8], Reading]]:
+        """For each of a task's pathways, the truth and the bands at the usable frames."""
+        rows = [index for index, output in enumerate(self.outputs) if task in output.tasks]
+        scores, first = np.array([self.outputs[row].tasks[task].scores for row in rows]), 0
+        for pathway in self.manifest.pathways_of(task).values() if rows else ():
+            own, first = scores[:, first : first + pathway.score_count], first + pathway.score_count
+            starts, ends = np.array(self._spans)[rows].T
+            series = Series(starts, ends, own) if self.step else Series.apart(own)
+            truth = self._outlined(pathway.names) if pathway.decoder == "masks" else self.flags(task, pathway.names)
+            truth[:, [name not in self.labels(task) for name in pathway.names]] = -1
+            yield pathway, truth[rows], read_samples(pathway, series)
+
+    def _outlined(self, labels: Sequence[str]) -> NDArray[np.int8]:
+        frames = (self.overlaps.get(index, {}) for index in range(len(self.frames)))
+        return np.array([[each[name][1] > 0 if name in each else -1 for name in labels] for each in frames], np.int8)
+
     def _interpret(self, task: str) -> list[Finding]:
         outputs = [(*span, output.tasks.get(task)) for span, output in zip(self._spans, self.outputs, strict=True)]
         if self.step is not None:
             return interpret(self.manifest, task, [TimedOutput(*each) for each in outputs]).findings
         return [
-            Finding(task, finding.label, start, end)
+            replace(finding, start=start, end=end)
             for start, end, output in outputs
             for finding in interpret(self.manifest, task, [TimedOutput(0.0, 1.0, output)]).findings
         ]
@@ -138,6 +151,15 @@ class VideoPass:
     def _present_at(self, task: str, labels: Sequence[str], times: Sequence[float]) -> NDArray[np.bool_]:
         episodes = [self.episodes(task).get(label, Spans()) for label in labels]
         return np.array([[time in spans for spans in episodes] for time in times], bool).reshape(-1, len(labels))
+
+
+def step_of(frames: Sequence[Sample]) -> float | None:
+    times = [frame.time for frame in frames if frame.time is not None]
+    if len(times) < max(len(frames), MIN_FRAMES):
+        return None
+    gaps = np.diff(times)
+    step = float(np.median(gaps))
+    return step if 0 < step <= MAX_STEP and gaps.min() > 0 and np.isclose(gaps, step).mean() >= 0.95 else None
 
 
 def known_labels(manifest: Manifest, task: str, procedure: str | None) -> list[str]:

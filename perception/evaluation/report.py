@@ -1,5 +1,6 @@
 """A self-contained HTML page of an evaluation."""
 
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +12,7 @@ from perception.evaluation import metrics, pictures
 from perception.evaluation.measures import is_phased, labelled
 from perception.evaluation.passes import VideoPass
 from perception.evaluation.recognition import PROCEDURE, misjudged
+from perception.evaluation.reliability import plot
 from perception.evaluation.run import USABLE, Outcome, in_body
 from perception.evidence import DETECTION, SEGMENTATION, Box
 from perception.spans import Spans, clock
@@ -60,7 +62,9 @@ def render_report(outcome: Outcome) -> str:
         _rejected(outcome, dataset) if task == USABLE else _section(dataset, task, outcome.passes[dataset])
         for dataset, task in keys
     ]
-    return environment.get_template("report.html").render(evaluation=outcome.evaluation, sections=sections)
+    curves = outcome.evaluation.reliability and b64encode(plot(outcome.evaluation.reliability)).decode()
+    template = environment.get_template("report.html")
+    return template.render(evaluation=outcome.evaluation, sections=sections, curves=curves)
 
 
 def _section(dataset: str, task: str, passes: list[VideoPass]) -> Section:

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+from perception.manifest import Record
+
 
 class Result(BaseModel):
     dataset: str
@@ -21,10 +23,21 @@ class Result(BaseModel):
     note: str = ""
 
 
+class Reliability(BaseModel):
+    task: str
+    bins: list[tuple[float, float, int]]
+    """For each tenth of the probabilities: their mean, how often the label was there, and how many there were."""
+    risk: list[tuple[float, float]]
+    """Coverage and risk, when only the surest verdicts are given."""
+    labels: dict[str, Record]
+    """Here the shares are fractions, as in a manifest."""
+
+
 class Evaluation(BaseModel):
     pack: str
     split: str
     results: list[Result]
+    reliability: list[Reliability] = []
     overlap: dict[str, list[str]] = {}
     """By operation, the videos of the split that the pack was trained on."""
     overlap_included: bool = False

@@ -10,6 +10,7 @@ from perception.errors import InputError
 from perception.evaluation.measures import labelled, measures
 from perception.evaluation.passes import VideoPass, known_labels, run_video
 from perception.evaluation.recognition import PROCEDURE, recognition_results
+from perception.evaluation.reliability import reliability
 from perception.evaluation.results import Evaluation, Result
 from perception.evidence import DETECTION
 from perception.manifest import RECOGNISER, Manifest
@@ -81,6 +82,8 @@ def evaluate(
             evaluation.results += _results(name, task, labels, passes[name], contaminated)
         if recogniser:
             evaluation.results += recognition_results(recogniser, name, passes[name], contaminated)
+    for task in manifest.tasks:
+        evaluation.reliability += reliability(task, (video for videos in passes.values() for video in videos))
     if USABLE in tasks:
         evaluation.results += _usable(passes, contaminated=include_trained and bool(evaluation.overlap))
     return Outcome(evaluation, passes)

@@ -1,18 +1,20 @@
 """The temporal stage: turns stored per-frame outputs into episodes, tracks and phases. It counts in seconds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from perception.evidence import Coverage, Evidence
-from perception.manifest import Manifest
+from perception.evidence import Coverage, Evidence, Finding
+from perception.manifest import Manifest, Pathway
 from perception.spans import Spans
-from perception.stage import TimedOutput
-from perception.temporal.phases import phase_episodes
-from perception.temporal.presence import Series, episodes, present
+from perception.stage import TaskOutput, TimedOutput
+from perception.temporal.phases import read_phases, read_stills
+from perception.temporal.presence import read_presence
+from perception.temporal.series import Reading, Series
 from perception.temporal.tracks import tracked_boxes
 
-__all__ = ["interpret"]
+__all__ = ["interpret", "read_samples"]
 
 MAX_BRIDGE = 300.0
 """A phase runs on through unusable frames for up to this many seconds, as when the lens is being cleaned."""
@@ -23,7 +25,8 @@ def interpret(
 ) -> Evidence:
     """One task's evidence from its outputs, which may have gaps.
 
-    `min_score` replaces the thresholds and the smoothing. Masks and phases have no such score, and ignore it.
+    `min_score` replaces the calibration, the thresholds and the smoothing. Masks and phases have no such score, so
+    with it they give their best guess.
     """
     pathways = manifest.pathways_of(task).values()
     usable = sorted(((each.start, each.end, each.output) for each in outputs if each.output), key=lambda each: each[0])
@@ -44,16 +47,42 @@ def interpret(
     columns = np.cumsum([pathway.score_count for pathway in pathways])[:-1]
     for pathway, own in zip(pathways, np.split(scores, columns, axis=1), strict=True):
         series = Series(np.array(starts), np.array(ends), own)
+        if min_score is not None:
+            pathway = pathway.model_copy(update={"bands": None})
         if pathway.decoder == "phases":
-            evidence.findings += phase_episodes(pathway, series, seen)
-            continue
-        shown = present(pathway, series)
-        raw = min_score is not None and pathway.decoder != "masks"
-        evidence.findings += episodes(pathway, series, own >= (min_score or 0.0) if raw else shown)
-        if pathway.decoder == "boxes":
-            evidence.shapes += tracked_boxes(pathway, series, [frame.boxes for frame in frames], shown, min_score)
+            evidence.findings += _within(read_phases(pathway, series, seen).findings(pathway), seen)
+        else:
+            _add_presence(evidence, pathway, series, frames, min_score)
     evidence.findings.sort(key=lambda finding: finding.start)
     return evidence
+
+
+def read_samples(pathway: Pathway, series: Series) -> Reading:
+    """The bands at each sample, to compare with its labels."""
+    if pathway.decoder != "phases":
+        return read_presence(pathway, series)
+    if series.are_stills:
+        return read_stills(pathway, series)
+    seconds = read_phases(pathway, series, Spans.of(series.starts[0], series.ends[-1]))
+    rows = (series.starts - seconds.series.starts[0]).astype(int)
+    return Reading(replace(series, scores=seconds.series.scores[rows]), seconds.present[rows], seconds.unsure[rows])
+
+
+def _within(findings: Sequence[Finding], spans: Spans) -> list[Finding]:
+    parts = ((each, span) for each in findings for span in spans.within(each.start, each.end))
+    return [replace(each, start=start, end=end) for each, (start, end) in parts]
+
+
+def _add_presence(
+    evidence: Evidence, pathway: Pathway, series: Series, frames: Sequence[TaskOutput], min_score: float | None
+) -> None:
+    reading = read_presence(pathway, series)
+    if pathway.decoder == "boxes":
+        boxes = [frame.boxes for frame in frames]
+        evidence.shapes += tracked_boxes(pathway, series, boxes, reading.present | reading.unsure, min_score)
+    if min_score is not None and pathway.decoder != "masks":
+        reading = replace(reading, present=series.scores >= min_score)
+    evidence.findings += reading.findings(pathway)
 
 
 def _bridged(seen: Spans, unusable: Spans) -> Spans:

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from perception.evidence import Box, Shape
 from perception.manifest import Pathway
 from perception.stage import Candidate
-from perception.temporal.presence import Series
+from perception.temporal.series import Series
 
-_FIRST_BOX, _FURTHER_BOX = 0.15, 0.6
-"""Once an instrument is known to be present its best box is believed, but a second of the same kind must convince."""
+_FIRST_BOX = 0.15
+"""Once an instrument may be present its best box is believed, but a second of the same kind must convince."""
 _MAX_LOST = 3.0  # seconds
 _REACH = 0.25
 """Boxes grow by this much of the frame, per second between samples, before they are matched: tips move fast."""
@@ -30,11 +30,13 @@ def tracked_boxes(
 ) -> list[Shape]:
     """With `min_score`, every box from that score on, of which only those that would be kept anyway have a track."""
     kept: list[dict[Candidate, int | None]] = [{} for _ in candidates]
-    numbers = count(1)
-    for column, name in enumerate(pathway.names):
+    numbers, doubtful = count(1), set()
+    for column, label in enumerate(pathway.labels):
         tracker = None
         for index in np.flatnonzero(present[:, column]).tolist():
-            if believed := _believed([each for each in candidates[index] if each.label == name]):
+            boxes = distinct([each for each in candidates[index] if each.label == label.name])
+            if believed := boxes[:1] + [box for box in boxes[1:] if box.score >= label.further.absent]:
+                doubtful |= {(index, box) for box in believed[1:] if box.score < label.further.present}
                 start, end = series.starts[index], series.ends[index]
                 if tracker is None or start - tracker.until > _MAX_LOST:
                     tracker = _Tracker(end - start, numbers)
@@ -42,18 +44,20 @@ def tracked_boxes(
 
     shapes, names = [], set(pathway.names)
     order: dict[int, int] = {}  # Tracks are numbered as they appear, so more footage renames none.
-    for start, end, boxes, tracks in zip(series.starts.tolist(), series.ends.tolist(), candidates, kept, strict=True):
-        for box in boxes:
+    for index, (start, end, tracks) in enumerate(zip(series.starts.tolist(), series.ends.tolist(), kept, strict=True)):
+        for box in candidates[index]:
             if box in tracks if min_score is None else box.label in names and box.score >= min_score:
                 track = order.setdefault(number, len(order) + 1) if (number := tracks.get(box)) else None
-                shapes.append(Shape(pathway.task, box.label, start, end, box.box, box.score, track))
+                unsure = min_score is None and (index, box) in doubtful
+                shapes.append(Shape(pathway.task, box.label, start, end, box.box, box.score, track, unsure=unsure))
     return shapes
 
 
-def _believed(boxes: Sequence[Candidate]) -> list[Candidate]:
+def distinct(boxes: Sequence[Candidate]) -> list[Candidate]:
+    """One label's boxes, best first, without those that outline the same thing as a better one."""
     kept: list[Candidate] = []
     for box in sorted(boxes, key=lambda each: -each.score):
-        if box.score >= (_FURTHER_BOX if kept else _FIRST_BOX) and not any(_nested(box.box, each.box) for each in kept):
+        if box.score >= _FIRST_BOX and not any(_nested(box.box, each.box) for each in kept):
             kept.append(box)
     return kept
 

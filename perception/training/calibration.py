@@ -1,153 +1,111 @@
-"""Fits what the temporal stage needs to a trained pathway's validation outputs, and marks the labels that held up."""
+"""Turns a trained pathway's scores into probabilities and bands, and finds out which labels may be stated.
+
+All of it is fitted on operations that the weights never saw. A label is then judged by cross-validation: each
+operation is read with a fit that was made without it.
+"""
 
 import logging
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import product
-from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
 
-from perception.datasets import Sample
 from perception.evaluation import metrics
-from perception.manifest import LabelSpec, Pathway
-from perception.stage import TaskOutput
-from perception.temporal.phases import phase_chances
-from perception.temporal.presence import Series, present
-from perception.training.corpus import Corpus
-from perception.training.examples import Examples
-from perception.training.phase_model import fit_phase_model
+from perception.evaluation.reliability import records
+from perception.manifest import LabelSpec, Limits, Pathway, Record
+from perception.temporal import read_samples
+from perception.temporal.presence import log_odds
+from perception.training.held_out import HeldOut
+from perception.training.margins import with_margins
+from perception.training.phase_weights import with_weights
 from perception.training.recipe import Calibration
-from perception.training.validation import known_flags, overlaps
 
 log = logging.getLogger(__name__)
 
-MIN_POSITIVES, MIN_SCORE = 5, 0.5
-"""A label is validated if this many held-out frames show it, and its F1 or Dice on them reaches this."""
+MIN_FRAMES = 5
+"""Held-out frames that a label must be right on to be validated, or be in to be ruled out."""
+MIN_DICE, MAX_MISSED = 0.5, 0.25
 
-_THRESHOLDS = np.arange(0.15, 0.91, 0.05).round(2).tolist()
-_AREAS = [0.001, 0.002, 0.004, 0.008]
-_WEIGHTS = [0.02, 0.04, 0.08, 0.16, 0.32]
-_MAX_STEP = 5.0  # seconds
-_OWN_THRESHOLD = 40
-"""With this many positive frames, a label's threshold is half its own best and half the one that suits all labels."""
-
-
-def calibrate(examples: Examples, settings: Calibration, outputs: Sequence[TaskOutput], corpus: Corpus) -> Pathway:
-    pathway = examples.pathway.model_copy(update={"smoothing": settings.smoothing, "sure": settings.sure})
-    if pathway.decoder == "masks":
-        labels = _mask_labels(pathway, examples.val, outputs)
-    elif pathway.decoder == "phases":
-        pathway = pathway.model_copy(update={"phase_model": fit_phase_model(pathway, corpus.timelines("train"))})
-        pathway, labels = _phase_labels(pathway, examples.val, outputs)
-    else:
-        labels = _presence_labels(pathway, examples.val, outputs, settings.confirm)
-    general = {"procedures": ()}
-    labels = [each.model_copy(update=general) if each.name in settings.any_procedure else each for each in labels]
-    return pathway.model_copy(update={"labels": labels})
+_FOLDS = 8
+_LEAST_AREA = 0.002
+_SLOPES, _OFFSETS = 4.0, 10.0
+"""How strongly the slopes are drawn to leaving a score as it is, and each label's offset to the task's."""
 
 
-def _marked(pathway: Pathway, score: metrics.Score, positives: Sequence[int], measure: str) -> list[LabelSpec]:
-    figures = ", ".join(f"{name} {100 * value:.0f}" for name, value in score.per_class.items())
-    log.info("%s, calibrated: validation %s %.1f (%s)", pathway.task, measure, 100 * score.value, figures)
-    held_up = [
-        count >= MIN_POSITIVES and score.per_class.get(name, 0) >= MIN_SCORE
-        for name, count in zip(pathway.names, positives, strict=True)
-    ]
-    return [label.model_copy(update={"validated": bool(ok)}) for label, ok in zip(pathway.labels, held_up, strict=True)]
-
-
-def _with_thresholds(pathway: Pathway, thresholds: Sequence[float], confirm: float = 0.0) -> Pathway:
+def calibrate(pathway: Pathway, settings: Calibration, held: HeldOut) -> Pathway:
+    bands = Limits(absent=settings.absent, present=settings.precision)
+    pathway = pathway.model_copy(update={"smoothing": settings.smoothing, "sure": settings.sure, "bands": bands})
+    whole = _fitted(pathway, settings, held)
+    present, unsure = np.zeros((2, *held.truth.shape), bool)
+    folds = [held.operations[first::_FOLDS] for first in range(min(_FOLDS, len(held.operations)))]
+    for fold in folds:
+        others, rows = held.rows_of(set(held.operations) - set(fold)), held.rows_of(fold)
+        fitted = _fitted(pathway, settings, held.only(others)) if len(others) else whole
+        present[rows], unsure[rows] = _bands(fitted, held.only(rows))
+    dice = metrics.dice(held.overlaps, pathway.names).per_class
     labels = [
-        label.model_copy(
-            update={
-                "threshold": threshold,
-                "confirm": round(threshold + confirm * (1 - threshold), 3) if confirm else 0.0,
-            }
-        )
-        for label, threshold in zip(pathway.labels, thresholds, strict=True)
+        _judged(label, record, settings, dice.get(label.name, 0.0) if pathway.decoder == "masks" else 1.0)
+        for label, record in zip(whole.labels, records(held.truth, present, unsure), strict=True)
     ]
-    return pathway.model_copy(update={"labels": labels})
+    stated = ", ".join(label.name for label in labels if label.validated) or "none"
+    log.info("%s, calibrated on %d operations. Validated: %s", pathway.task, len(held.operations), stated)
+    return with_margins(whole.model_copy(update={"labels": labels, "calibrated_on": held.operations}), held)
 
 
-def _presence_labels(
-    pathway: Pathway, val: Sequence[Sample], outputs: Sequence[TaskOutput], confirm: float
-) -> list[LabelSpec]:
-    truth, names = known_flags(pathway, val), pathway.names
-    stretches = _stretches(val, outputs)
-
-    def f1(thresholds: Sequence[float]) -> metrics.Score:
-        tried, found = _with_thresholds(pathway, thresholds, confirm), np.zeros(truth.shape, bool)
-        for rows, series in stretches:
-            found[rows] = present(tried, series)
-        return metrics.label_f1(truth, found, names)
-
-    scores = {threshold: f1([threshold] * len(names)) for threshold in _THRESHOLDS}
-    common = _middle_of_best({threshold: np.nan_to_num(score.value) for threshold, score in scores.items()})
-    positives, thresholds = (truth > 0).sum(axis=0), []
-    for name, count in zip(names, positives, strict=True):
-        own = _middle_of_best({threshold: score.per_class.get(name, 0.0) for threshold, score in scores.items()})
-        thresholds.append(round(float(common + (own - common) * count / (count + _OWN_THRESHOLD)), 3))
-    return _marked(_with_thresholds(pathway, thresholds, confirm), f1(thresholds), positives, "F1")
+def _judged(label: LabelSpec, record: Record, settings: Calibration, dice: float) -> LabelSpec:
+    right = round(record.frames * (record.recall or 0))
+    changes = {
+        "record": record,
+        "validated": right >= MIN_FRAMES and (record.precision or 0) >= settings.precision and dice >= MIN_DICE,
+        "rules_out": record.frames >= MIN_FRAMES and (record.missed or 0) <= MAX_MISSED,
+        "procedures": () if label.name in settings.any_procedure else label.procedures,
+    }
+    return label.model_copy(update=changes)
 
 
-def _mask_labels(pathway: Pathway, val: Sequence[Sample], outputs: Sequence[TaskOutput]) -> list[LabelSpec]:
-    """A label's threshold is the area that best tells frames that show it from frames that do not."""
-    order = sorted(range(len(val)), key=lambda index: val[index].dataset)
-    by_dataset = overlaps([val[index] for index in order], [outputs[index] for index in order])
-    frames, names = [frame for each in by_dataset.values() for frame in each], pathway.names
-    truth = np.array([[frame[name][1] > 0 if name in frame else -1 for name in names] for frame in frames], int)
-    areas = np.array([outputs[index].scores for index in order])
-    scores = {area: metrics.label_f1(truth, areas >= area, names).per_class for area in _AREAS}
-    thresholds = [_middle_of_best({area: score.get(name, 0.0) for area, score in scores.items()}) for name in names]
-    return _marked(_with_thresholds(pathway, thresholds), metrics.dice(frames, names), (truth > 0).sum(axis=0), "Dice")
+def _bands(pathway: Pathway, held: HeldOut) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    reading = read_samples(pathway, held.stills)
+    for rows, series in held.recordings:
+        own = read_samples(pathway, series)
+        reading.present[rows], reading.unsure[rows] = own.present, own.unsure
+    return reading.present, reading.unsure
 
 
-def _phase_labels(
-    pathway: Pathway, val: Sequence[Sample], outputs: Sequence[TaskOutput]
-) -> tuple[Pathway, list[LabelSpec]]:
-    """Weigh appearance against instruments by the probability that the true phases get, which is steadier than F1."""
-    truth, names = known_flags(pathway, val).argmax(axis=1), pathway.names
-    stretches = _stretches(val, outputs)
-
-    def chances(tried: Pathway) -> NDArray[np.float64]:
-        found = np.zeros((len(val), len(names)))
-        for rows, series in stretches:
-            seconds = np.arange(np.floor(series.starts[0]), np.ceil(series.ends[-1]) + 1)
-            found[rows] = phase_chances(tried, series, seconds)[(series.starts - seconds[0]).astype(int)]
-        return found
-
-    def fit(tried: Pathway) -> float:
-        right = np.log(chances(tried)[np.arange(len(val)), truth] + 0.05)
-        return fmean(right[truth == phase].mean() for phase in set(truth.tolist()))
-
-    if model := pathway.phase_model:
-        pairs = ({"appearance_weight": a, "instrument_weight": b} for a, b in product(_WEIGHTS, repeat=2))
-        pathway = max(
-            (pathway.model_copy(update={"phase_model": model.model_copy(update=each)}) for each in pairs), key=fit
-        )
-    score = metrics.phase_f1([names[each] for each in truth], [names[each] for each in chances(pathway).argmax(axis=1)])
-    return pathway, _marked(pathway, score, np.bincount(truth, minlength=len(names)).tolist(), "F1")
+def _fitted(pathway: Pathway, settings: Calibration, held: HeldOut) -> Pathway:
+    if pathway.decoder == "phases":
+        return with_weights(pathway, held)
+    inputs = log_odds(pathway, held.stills)
+    for rows, series in held.recordings:
+        inputs[rows] = log_odds(pathway, series)
+    slopes, offsets = _logistic(inputs, held.truth)
+    labels = []
+    for label, offset in zip(pathway.labels, offsets, strict=True):
+        even = float(expit(-offset / sum(slopes)))
+        threshold = _LEAST_AREA if pathway.decoder == "masks" else round(even, 4)
+        confirm = round(threshold + settings.confirm * (1 - threshold), 3) if settings.confirm else 0.0
+        labels.append(label.model_copy(update={"offset": offset, "threshold": threshold, "confirm": confirm}))
+    return pathway.model_copy(update={"slopes": tuple(slopes), "labels": labels})
 
 
-def _stretches(val: Sequence[Sample], outputs: Sequence[TaskOutput]) -> list[tuple[list[int], Series]]:
-    """Each video's rows and their series. Evenly sampled frames cover their step; scattered ones cover a second."""
-    videos = defaultdict(list)
-    for row, sample in enumerate(val):
-        videos[sample.dataset, sample.video, row if sample.time is None else None].append(row)
-    stretches = []
-    for rows in videos.values():
-        rows.sort(key=lambda row: val[row].time or 0.0)
-        starts = np.array([val[row].time or 0.0 for row in rows])
-        gaps = np.diff(starts, append=np.inf).clip(min=1e-3)
-        step = np.median(gaps) if np.median(gaps) <= _MAX_STEP else 1.0
-        scores = np.array([outputs[row].scores for row in rows])
-        stretches.append((rows, Series(starts, starts + np.minimum(gaps, step), scores)))
-    return stretches
+def _logistic(inputs: NDArray[np.float64], truth: NDArray[np.float32]) -> tuple[Sequence[float], Sequence[float]]:
+    """Platt's scaling with slopes that all labels share, so that a rare label borrows from the others."""
+    known, signs = truth >= 0, 2.0 * truth - 1
 
+    def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        slopes, common, own = weights[:2], weights[2], weights[3:]
+        margins = signs * (inputs @ slopes + common + own)
+        errors = -signs * expit(-margins) * known
+        penalty = _SLOPES * np.square(slopes - 0.5).sum() + _OFFSETS * np.square(own).sum() + 0.1 * common**2
+        gradient = [
+            np.einsum("fl,flk->k", errors, inputs) + _SLOPES * (slopes - 0.5),
+            [errors.sum() + 0.1 * common],
+            errors.sum(axis=0) + _OFFSETS * own,
+        ]
+        return penalty / 2 - log_expit(margins)[known].sum(), np.concatenate(gradient)
 
-def _middle_of_best(scores: dict[float, float]) -> float:
-    """Few frames make a ragged curve, so take the middle of its top rather than its peak."""
-    top = [setting for setting, score in scores.items() if score >= max(scores.values()) - 0.01]
-    return top[len(top) // 2]
+    start = np.concatenate([[0.5, 0.5], np.zeros(1 + truth.shape[1])])
+    # A higher score must never be less likely.
+    found = minimize(loss, start, jac=True, bounds=[(0.01, None)] * 2 + [(None, None)] * (len(start) - 2)).x
+    return found[:2].round(3).tolist(), (found[2] + found[3:]).round(3).tolist()

@@ -10,7 +10,6 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from perception.pack import write_whole
-from perception.stage import TaskOutput
 
 
 class Validation(BaseModel):
@@ -27,13 +26,6 @@ class History(BaseModel):
     losses: list[float] = []
     """One for each step that is done."""
     validations: list[Validation] = []
-
-
-class Best(BaseModel):
-    """The best validation so far, with its outputs, so that thresholds can be fitted without the network."""
-
-    validation: Validation
-    outputs: list[TaskOutput]
 
 
 class Checkpoints:
@@ -59,14 +51,11 @@ class Checkpoints:
         optimizer.load_state_dict(optimizer.state_dict() | {"state": dict(state)})
         return tensors
 
-    def save_best(self, learned: dict[str, Tensor], best: Best) -> None:
-        # Outputs can outgrow a safetensors header, so they travel as a tensor of bytes.
-        record = torch.frombuffer(bytearray(best.model_dump_json().encode()), dtype=torch.uint8)
-        _save(self._best, learned | {"record": record}, best.validation)
+    def save_best(self, learned: dict[str, Tensor], validation: Validation) -> None:
+        _save(self._best, learned, validation)
 
-    def load_best(self) -> tuple[dict[str, Tensor], Best]:
-        tensors = load_file(self._best)
-        return tensors, Best.model_validate_json(tensors.pop("record").numpy().tobytes())
+    def load_best(self) -> dict[str, Tensor]:
+        return load_file(self._best)
 
     def plot(self, history: History) -> None:
         from matplotlib.figure import Figure

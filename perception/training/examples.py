@@ -1,9 +1,9 @@
 """What one pathway learns from: its frames, their targets, and how often each is drawn."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,14 @@ class Examples:
     chances: NDArray[np.float64]
     """The probability that a draw picks each training frame."""
 
+    def without(self, operations: Collection[str]) -> "Examples":
+        """The same labels, learnt from fewer operations."""
+        keep = np.array([sample.operation not in operations for sample in self.train])
+        if not keep.any():
+            raise InputError(f"{self.pathway.task} has too few training operations for so many folds.")
+        train, chances = list(compress(self.train, keep)), self.chances[keep] / self.chances[keep].sum()
+        return replace(self, train=train, targets=self.targets[keep], auxiliary=self.auxiliary[keep], chances=chances)
+
 
 def gather(corpus: Corpus, recipe: PathwayRecipe) -> Examples:
     sources = corpus.sources(recipe.data)
@@ -41,13 +49,13 @@ def gather(corpus: Corpus, recipe: PathwayRecipe) -> Examples:
     names = recipe.labels or _names(recipe, train)
     # A frame without an instrument has none of its mask either.
     targets = flags(train, DETECTION if recipe.decoder == "masks" else recipe.task, names)
-    labelled = np.array([_is_labelled(sample, recipe, names) for sample in train], bool)
+    labelled = np.array([is_labelled(sample, recipe, names) for sample in train], bool)
     if recipe.expect_from:
         targets[~labelled] = _expected(corpus, recipe, names, train)[~labelled]
     if not recipe.labels and recipe.decoder != "masks":
         shown = (targets[labelled] == 1).any(axis=0) | (np.nansum(targets, axis=0) >= _MIN_EXPECTED_FRAMES)
         names, targets = [name for name, keep in zip(names, shown, strict=True) if keep], targets[:, shown]
-    val = [sample for sample in val if _is_labelled(sample, recipe, names)]
+    val = [sample for sample in val if is_labelled(sample, recipe, names)]
     for split, found in (("train", labelled.any() and names), ("val", val)):
         if not found:
             raise InputError(f"No {split} frame of {', '.join(recipe.data)} has labels for {recipe.task}.")
@@ -89,7 +97,7 @@ def _names(recipe: PathwayRecipe, train: Sequence[Sample]) -> list[str]:
     return _seen_names(train, recipe.task)
 
 
-def _is_labelled(sample: Sample, recipe: PathwayRecipe, names: Sequence[str]) -> bool:
+def is_labelled(sample: Sample, recipe: PathwayRecipe, names: Sequence[str]) -> bool:
     if recipe.decoder == "masks":
         return sample.mask is not None
     return not sample.labels.get(recipe.task, {}).keys().isdisjoint(names)
@@ -120,7 +128,7 @@ def _expected(corpus: Corpus, recipe: PathwayRecipe, names: Sequence[str], frame
 
     moments = chain(chain.from_iterable(corpus.timelines("train")), frames)
     teachers = list(
-        {(each.operation, each.time): each for each in moments if _is_labelled(each, recipe, names)}.values()
+        {(each.operation, each.time): each for each in moments if is_labelled(each, recipe, names)}.values()
     )
     rows: dict[tuple, list[NDArray]] = defaultdict(list)
     for sample, row in zip(teachers, flags(teachers, recipe.task, names), strict=True):

@@ -17,7 +17,7 @@ from perception.errors import InputError
 from perception.network.pathway import PathwayNetwork
 from perception.training import validation
 from perception.training.batches import Batch, Batches
-from perception.training.checkpoint import Best, Checkpoints, History, Validation
+from perception.training.checkpoint import Checkpoints, History, Validation
 from perception.training.examples import Examples
 from perception.training.losses import loss_for
 from perception.training.recipe import PathwayRecipe
@@ -129,7 +129,7 @@ class Trainer:
         mean = fmean(values.values(), [scores[name][1] for name in values]) if values else 0.0
         result = Validation(step=len(history.losses), scores=values, mean=mean)
         if all(result.mean >= earlier.mean for earlier in history.validations):
-            self.checkpoints.save_best(network.learned(), Best(validation=result, outputs=outputs))
+            self.checkpoints.save_best(network.learned(), result)
         history.validations.append(result)
         self.checkpoints.plot(history)
         figures = ", ".join(f"{name} {100 * value:.1f}" for name, value in values.items())

@@ -38,16 +38,16 @@ def fit_phase_model(pathway: Pathway, timelines: Iterable[Sequence[Sample]]) -> 
     for own in np.split(states, np.cumsum([len(phases) for phases, _ in operations])[:-1]):
         np.add.at(steps, (own[:-1], own[1:]), 1)
     steps /= steps.sum(axis=1, keepdims=True)
-    # A clip may start anywhere, and is no likelier to show a long phase: people cut out what interests them.
+    # A clip may start anywhere, and is only somewhat likelier to show a long phase: people cut what interests them.
     phase, time_in = used // kinds // _STAGES, np.bincount(states)
-    start = time_in / np.bincount(phase, time_in)[phase]
+    start = time_in / np.sqrt(np.bincount(phase, time_in))[phase]
     return PhaseModel(
         phase=phase.tolist(),
         start=_short(start / start.sum()),
         transitions=[(a, b, *_short([steps[a, b]])) for a, b in np.argwhere(steps).tolist()],
         instruments=[_short(instruments[states == state].mean(axis=0).clip(0.01, 0.99)) for state in range(len(used))],
-        appearance_weight=0.1,
-        instrument_weight=0.25,
+        appearance_weight=0.04,
+        instrument_weight=0.04,
     )
 
 

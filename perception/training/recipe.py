@@ -26,6 +26,14 @@ class Source(Spec):
 class Calibration(Spec):
     """Settings that take effect without retraining."""
 
+    precision: float = Field(0.8, gt=0.5, lt=1)
+    """The probability from which a label is present, and the precision that it must then reach to be validated."""
+    absent: float = Field(0.15, gt=0, le=0.5)
+    """The probability below which it is absent."""
+    calibrate_on: tuple[str, ...] = ()
+    """Further datasets, whose operations are used wherever the weights never saw them."""
+    folds: int = Field(0, ge=0)
+    """Train this many more times, each without some of the training operations, to calibrate on those too."""
     smoothing: float = Field(0.0, ge=0)
     confirm: float = Field(0.0, ge=0, lt=1)
     """How far from its threshold towards 1 an episode's best score must get."""
@@ -66,6 +74,8 @@ class PathwayRecipe(Calibration):
     def _options_suit_the_decoder(self) -> Self:
         if self.decoder in ("masks", "boxes") and (self.patches < 1 or self.auxiliary or self.expect_from):
             raise ValueError("patches, auxiliary and expect_from are for the decoders `labels` and `phases`")
+        if self.folds == 1:
+            raise ValueError("folds must be 0, or at least 2")
         return self
 
 

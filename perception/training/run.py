@@ -1,7 +1,5 @@
 """Follows a recipe, one pathway at a time, and writes the pack."""
 
-import hashlib
-import logging
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,33 +8,40 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import broadcast_object_list
 from pydantic import ValidationError
-from torch import Tensor
 
 from perception.datasets import DataFolder
 from perception.errors import InputError
-from perception.manifest import GATE, MANIFEST, RECOGNISER, STARTER, Manifest, describe, load_manifest
+from perception.manifest import FORMAT, GATE, MANIFEST, RECOGNISER, STARTER, Manifest, Pathway, describe, load_manifest
 from perception.network.backbone import Backbone, has_fast_bf16
 from perception.network.gate import Gate
 from perception.pack import read_weights, weights_file, write_manifest, write_weights
 from perception.procedure_names import same_procedure
 from perception.training.calibration import calibrate
-from perception.training.checkpoint import Checkpoints
 from perception.training.corpus import Corpus
 from perception.training.examples import Examples, gather
 from perception.training.gate import fit_gate
-from perception.training.loop import Trainer
-from perception.training.recipe import Calibration, PathwayRecipe, Recipe
+from perception.training.pathways import Pathways
+from perception.training.phase_model import fit_phase_model
+from perception.training.recipe import Recipe
 from perception.training.recogniser import Sides, choose_views, fit_recogniser
 from perception.training.trunk import Trunk
 
-log = logging.getLogger(__name__)
 
-
-def train(recipe: Recipe, data: Path, out: Path, *, work: Path, only: Sequence[str] = (), workers: int = 0) -> Manifest:
+def train(
+    recipe: Recipe,
+    data: Path,
+    out: Path,
+    *,
+    work: Path,
+    only: Sequence[str] = (),
+    workers: int = 0,
+    keep_weights: bool = False,
+) -> Manifest:
     """Build the pack `out`, or only some of its parts.
 
     `work` keeps checkpoints, plots and trunk outputs. Training that it already holds is not done again, so the same
-    call resumes a killed run, or refits thresholds in seconds.
+    call resumes a killed run, or only calibrates again. With `keep_weights`, the pathways that `out` holds are
+    calibrated as they are.
     """
     parts = [*recipe.pathways, *([GATE] if recipe.gate else []), *([RECOGNISER] if recipe.recogniser else [])]
     if unknown := [name for name in only if name not in parts]:
@@ -45,12 +50,12 @@ def train(recipe: Recipe, data: Path, out: Path, *, work: Path, only: Sequence[s
     # Reading all labels first finds a bad file now, and not hours into the run.
     examples = {name: gather(corpus, each) for name, each in recipe.pathways.items() if not only or name in only}
     sides = None
-    if recipe.recogniser and recipe.procedure and (not only or RECOGNISER in only):
+    if recipe.recogniser and recipe.procedure and not keep_weights and (not only or RECOGNISER in only):
         sides = choose_views(recipe.recogniser, recipe.procedure, corpus, recipe.seed)
     run = _Run(recipe, corpus, out, work, workers)
     for name, each in examples.items():
-        run.add_pathway(name, each)
-    if not only or GATE in only:
+        run.add_pathway(name, each, keep_weights)
+    if not keep_weights and (not only or GATE in only):
         run.add_gate()
     if sides:
         run.add_recogniser(sides)
@@ -60,7 +65,7 @@ def train(recipe: Recipe, data: Path, out: Path, *, work: Path, only: Sequence[s
 
 class _Run:
     def __init__(self, recipe: Recipe, corpus: Corpus, out: Path, work: Path, workers: int) -> None:
-        self.recipe, self.corpus, self.out, self.work, self.workers = recipe, corpus, out, work, workers
+        self.recipe, self.corpus, self.out, self.work = recipe, corpus, out, work
         cpu = not torch.cuda.is_available()
         self.accelerator = Accelerator(
             cpu=cpu,
@@ -72,22 +77,23 @@ class _Run:
             self.manifest = _open_pack(recipe, out)
             backbone = Backbone(self.manifest.backbone)
         self.trunk = Trunk(backbone, self.accelerator.device, work / "trunk")
+        self.pathways = Pathways(recipe, corpus, self.trunk, self.accelerator, out, work, workers)
 
-    def add_pathway(self, name: str, examples: Examples) -> None:
-        recipe = self.recipe.pathways[name]
-        self._with(pathways=self.manifest.pathways | {name: examples.pathway})  # Refuses a clash before the work.
-        start, start_sha256 = self._start(recipe, examples)
-        checkpoints = Checkpoints(self.work / f"{name}-{self._fingerprint(recipe, examples, start_sha256)}")
-        frames = f"{len(examples.train)} training and {len(examples.val)} validation frames"
-        log.info("%s: %d labels, %s; checkpoints in %s", name, len(examples.pathway.labels), frames, checkpoints.folder)
-        Trainer(name, recipe, examples, self.trunk, self.accelerator, checkpoints, self.recipe.seed, self.workers).fit(
-            start
-        )
+    def add_pathway(self, name: str, examples: Examples, keep_weights: bool) -> None:
+        if keep_weights and name not in self.manifest.pathways:
+            raise InputError(f"{self.out} has no weights of {name} to keep.")
+        pathway = self.manifest.pathways[name] if keep_weights else examples.pathway
+        self._with_pathway(name, pathway)  # Refuses a clash before the work.
+        trained = None if keep_weights else self.pathways.train(self.manifest, name, examples)
+        folds = self.pathways.folds(self.manifest, name, examples)
         if self.accelerator.is_main_process:
-            tensors, best = checkpoints.load_best()
-            pathway = calibrate(examples, recipe, best.outputs, self.corpus)
-            pathway = pathway.model_copy(update={"sha256": write_weights(self.out, name, tensors)})
-            self.manifest = self._with(pathways=self.manifest.pathways | {name: pathway})
+            if trained:
+                pathway = pathway.model_copy(update={"sha256": write_weights(self.out, name, trained.load_best())})
+            if pathway.decoder == "phases":
+                order = fit_phase_model(pathway, self.corpus.timelines("train"))
+                pathway = pathway.model_copy(update={"phase_model": order})
+            held = self.pathways.held_out(self._with_pathway(name, pathway), name, folds)
+            self.manifest = self._with_pathway(name, calibrate(pathway, self.recipe.pathways[name], held))
             write_manifest(self.out, self.manifest)
         [self.manifest] = broadcast_object_list([self.manifest])
 
@@ -113,27 +119,8 @@ class _Run:
         except ValidationError as error:
             raise InputError(f"The recipe does not fit the pack: {describe(error)}") from error
 
-    def _start(self, recipe: PathwayRecipe, examples: Examples) -> tuple[dict[str, Tensor], str]:
-        """The adapter to start from, and its spotter if that scores this pathway's auxiliary labels."""
-        if recipe.start_from is None:
-            return {}, ""
-        if not (source := self.manifest.pathways.get(recipe.start_from)):
-            raise InputError(f"start_from names {recipe.start_from!r}, which {self.out} lacks. Train it first.")
-        if source.rank != recipe.rank:
-            raise InputError(f"start_from needs the rank of {recipe.start_from}, which is {source.rank}.")
-        shared = ["branch.", "decoder.patches."]
-        if examples.pathway.auxiliary in (source.auxiliary, [(source.task, name) for name in source.names]):
-            shared.append("decoder.presence.")
-        tensors = read_weights(self.out, recipe.start_from, source.sha256)
-        return {key: value for key, value in tensors.items() if key.startswith(tuple(shared))}, source.sha256
-
-    def _fingerprint(self, recipe: PathwayRecipe, examples: Examples, start_sha256: str) -> str:
-        """Names a run by what decides its weights, so that a changed recipe never resumes another's checkpoint."""
-        settings = recipe.model_dump_json(exclude=set(Calibration.model_fields), exclude_defaults=True)
-        setting = self.recipe.seed, self.accelerator.num_processes, self.manifest.backbone.model_dump_json()
-        frames = [(each.dataset, each.video, each.time, each.boxes) for each in examples.train + examples.val]
-        described = repr((settings, setting, start_sha256, examples.pathway.names, frames)).encode()
-        return hashlib.sha256(described + examples.targets.round(4).tobytes()).hexdigest()[:8]
+    def _with_pathway(self, name: str, pathway: Pathway) -> Manifest:
+        return self._with(pathways=self.manifest.pathways | {name: pathway})
 
 
 def _open_pack(recipe: Recipe, out: Path) -> Manifest:
@@ -158,4 +145,4 @@ def _open_pack(recipe: Recipe, out: Path) -> Manifest:
     update = {"name": recipe.name, "licence": recipe.licence, "procedure": recipe.procedure or base.procedure}
     if base.recogniser and not same_procedure(base.recogniser.procedure, str(update["procedure"])):
         update[RECOGNISER] = None
-    return base.model_copy(update=update)
+    return base.model_copy(update={"format": FORMAT, **update})

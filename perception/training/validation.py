@@ -64,8 +64,12 @@ def overlaps(samples: Sequence[Sample], outputs: Sequence[TaskOutput]) -> dict[s
     """Each frame's pixel counts, by dataset."""
     by_dataset = defaultdict(list)
     for sample, output in zip(samples, outputs, strict=True):
-        assert sample.mask is not None
-        truth = sample.mask.load()
-        found = {region.label: masks.decode(masks.resize(region.mask, *truth.shape)) for region in output.masks}
-        by_dataset[sample.dataset].append(metrics.overlap(truth, sample.mask.classes, found))
+        by_dataset[sample.dataset].append(overlap(sample, output))
     return by_dataset
+
+
+def overlap(sample: Sample, output: TaskOutput) -> Overlap:
+    assert sample.mask is not None
+    truth = sample.mask.load()
+    found = {region.label: masks.decode(masks.resize(region.mask, *truth.shape)) for region in output.masks}
+    return metrics.overlap(truth, sample.mask.classes, found)

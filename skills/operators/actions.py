@@ -48,19 +48,29 @@ def _asks_for(noun: str, example: str) -> Callable[[Function], Function]:
 @_asks_for("instrument", "tool_of(clip, cystic_duct)")
 def tool_of(*parts: Word, scope: Scope) -> Label:
     """The instrument that does something, or acts on a target."""
-    return identify(_grouped(scope.view, parts, "instrument", lambda label: label.split(",")[INSTRUMENT]), scope)
+    return _part(parts, "instrument", INSTRUMENT, scope)
 
 
 @_asks_for("verb", "verb_of(hook, at=now)")
 def verb_of(*parts: Word, scope: Scope) -> Label:
     """What an instrument is doing."""
-    return identify(_grouped(scope.view, parts, "verb", lambda label: label.split(",")[VERB]), scope)
+    return _part(parts, "verb", VERB, scope)
 
 
 @_asks_for("target", "target_of(clipper, clip)")
 def target_of(*parts: Word, scope: Scope) -> Label:
     """What an instrument is acting on."""
-    return identify(_grouped(scope.view, parts, "target", lambda label: label.split(",")[TARGET]), scope)
+    return _part(parts, "target", TARGET, scope)
+
+
+def _part(parts: tuple[Word, ...], noun: str, index: int, scope: Scope) -> Label:
+    """The question takes the action for granted, so a model that found none has more likely missed it."""
+    options = _grouped(scope.view, parts, noun, lambda label: label.split(",")[index])
+    found = identify(options, scope)
+    verdicts = (verdict for term in options.terms for lane in scope.view.lanes(term) for verdict in lane.verdicts)
+    if not found.candidates and any(each.source.kind == "pack" and each.seen & scope.needed for each in verdicts):
+        raise UnavailableError(f"The model found no such action there, so I cannot tell its {noun}.")
+    return found
 
 
 def _grouped(view: CaseView, parts: tuple[Word, ...], noun: str, key: Callable[[str], str]) -> Labels:

@@ -24,14 +24,12 @@ def combined(kind: type[Q], combine: Callable[[float, float], float], a: Quantit
 
 def initial(signal: Signal) -> Moment:
     require_a_sighting(signal)
-    start = signal.present.start
-    return Moment(start, signal.possible.start, start, shown=(only(signal, 0),))
+    return Moment(signal.likely.start, signal.possible.start, signal.present.start, shown=(only(signal, 0),))
 
 
 def final(signal: Signal) -> Moment:
     require_a_sighting(signal)
-    end = signal.present.end
-    return Moment(end, end, signal.possible.end, True, shown=(only(signal, -1),))
+    return Moment(signal.likely.end, signal.present.end, signal.possible.end, True, shown=(only(signal, -1),))
 
 
 def until_now(view: CaseView, end: Moment) -> Moment:
@@ -45,14 +43,14 @@ def seconds(spans: Spans) -> float:
 
 
 def total(signal: Signal) -> Duration:
-    sure = seconds(signal.present)
-    return signal.length or Duration(sure, sure, seconds(signal.possible), shown=(signal,))
+    likely, low, high = map(seconds, (signal.likely, signal.present, signal.possible))
+    return signal.length or Duration(likely, low, high, shown=(signal,))
 
 
 def number_of_episodes(signal: Signal) -> Count:
     ranges = [episodes_in(run, signal) for run in signal.possible]
     low, high = sum(low for low, _ in ranges), sum(high for _, high in ranges)
-    return Count(len(signal.present), low, high, shown=(signal,))
+    return Count(min(max(len(signal.likely), low), high), low, high, shown=(signal,))
 
 
 def episodes_in(run: Span, signal: Signal) -> tuple[int, int]:

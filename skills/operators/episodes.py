@@ -1,5 +1,7 @@
 """Single episodes of a signal, and the breaks between them. An episode is a maximal run."""
 
+from dataclasses import replace
+
 from perception.spans import Span, Spans
 from skills.operators.bounds import episodes_in, room
 from skills.registry import operator
@@ -23,7 +25,7 @@ def episode(what: Signal, n: int, scope: Period) -> Signal:
             lead = Spans.of(run[0], sure[0]) if n > 0 else Spans.of(sure[1], run[1])
             present += [] if any(room(gap, what) for gap in lead) else [sure]
         fewest, most = fewest + low, most + high
-    return Signal(Spans(present), Spans(possible), what.terms)
+    return _part(what, Spans(present), Spans(possible))
 
 
 @operator("the longest {what.episode}{scope}", example="duration(longest_episode(hook))")
@@ -63,7 +65,14 @@ def _chosen(what: Signal, best: Span, rivals: Spans, is_safe: bool, low: float, 
     """An episode that is `best` as far as the evidence shows, and lies somewhere in `rivals`."""
     found = Spans([best])
     length = Duration(_length(best), low, high, shown=(Signal(found, found, what.terms),))
-    return Signal(found if is_safe else Spans(), rivals, what.terms, length=length)
+    return replace(_part(what, found if is_safe else Spans(), rivals), length=length)
+
+
+def _part(what: Signal, present: Spans, possible: Spans) -> Signal:
+    """One episode, with its likely edges."""
+    unsure = what.unsure & possible
+    likely = Spans(run for run in what.likely if present.within(*run))
+    return Signal(present, possible, what.terms, unsure=unsure, leaning=unsure & likely)
 
 
 def _length(run: Span) -> float:

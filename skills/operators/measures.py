@@ -61,7 +61,7 @@ def end(view: CaseView, what: Signal, scope: Period) -> Moment:
     found = final(what)
     if what.terms and view.is_cut and found.high >= view.now + INSTANT / 2:
         raise UnavailableError(f"The end is not yet known, as it may still be going on at {clock(view.now)}.")
-    may_go_on = found.value + INSTANT in what.possible
+    may_go_on = found.low + INSTANT in what.possible
     if view.served == "partial" and (may_go_on or not found.is_tight):
         raise UnavailableError("The end is not yet known, as analysis is still running.")
     if found.low > view.now:  # A window that is cut off still has an end to count back from.
@@ -102,7 +102,7 @@ def percent(view: CaseView, what: Signal, scope: Period, *, of: Signal | None = 
         raise UnknownError if seconds(of.possible) else UnavailableError("That has only just begun, so has no length.")
     part, rest = what.within(of), of - what
     low, high = _share(part.present, rest.possible - part.present), _share(part.possible - rest.present, rest.present)
-    return Percent(_share(part.present, of.present - part.present), low, high, shown=(part,))
+    return Percent(_share(part.likely, of.likely - part.likely), low, high, shown=(part,))
 
 
 @operator("the share of the picture filled by {what}{scope}", name="percent", example="percent(liver, at=now)")

@@ -16,11 +16,12 @@ from skills.operators.bounds import require_a_sighting
 from skills.phrasing import names
 from skills.registry import operator
 from skills.scope import Scope
-from skills.types import INSTANT, Count, Names, Percent, Place, Series, Signal
+from skills.types import INSTANT, Area, Count, Names, Percent, Piece, Place, Series, Signal
 from skills.view import CaseView
 
 _POSITION_SAMPLES = 24
 _CHUNK_SECONDS = 120
+_TOO_FAINT_TO_DRAW = 5.0  # percent
 _ABSENT = "{what.never}{scope}"
 
 _Piece = tuple[float, float, list[Shape]]
@@ -31,10 +32,12 @@ def area(what: Names, scope: Scope) -> Series:
     """The share of the endoscope's picture that a mask fills."""
     if not scope.window.possible:
         raise NeverError
-    signal, pieces = _outlines(_masks(scope.view, what), scope)
-    found = [(start, end, 100 * sum(shape.area or 0 for shape in shapes)) for start, end, shapes in pieces]
-    absent = [(start, end, 0.0) for start, end in scope.window.present - signal.possible]
-    return Series((*found, *absent), signal.possible - _spans(pieces) | scope.window.unknown, signal)
+    terms = _masks(scope.view, what)
+    signal, pieces = _outlines(terms, scope)
+    found = [Piece(start, end, *geometry.area(shapes)) for start, end, shapes in pieces]
+    found += [Piece(start, end, 0, 0, 0) for start, end in scope.window.present - signal.possible]
+    found += _unsure_areas(terms, scope)
+    return Series(tuple(found), signal.possible - _spans(found) | scope.window.unknown, signal, Area)
 
 
 @operator("the distance of {what} from the left edge{scope}", denies=_ABSENT, example='from_left(hook, at=now) < "50%"')
@@ -58,12 +61,12 @@ def from_centre(what: Names, scope: Scope) -> Series:
 @operator("the {over_time:average }{series.bare}", example="mean(area(liver))")
 def mean(series: Series) -> Percent:
     """Its average over time. A series stands for its mean wherever a percentage is needed."""
-    known, unknown = sum(end - start for start, end, _ in series.pieces), series.unknown.duration
+    known, unknown = sum(piece.end - piece.start for piece in series.pieces), series.unknown.duration
     if not known:
         raise UnknownError
-    total = sum((end - start) * value for start, end, value in series.pieces)
-    low, high = total / (known + unknown), (total + 100 * unknown) / (known + unknown)
-    return Percent(total / known, low, high, shown=(series.source,))
+    value, low, high = (sum((piece.end - piece.start) * piece[n] for piece in series.pieces) for n in (2, 3, 4))
+    whole = known + unknown
+    return series.kind(value / known, low / whole, (high + 100 * unknown) / whole, shown=(series.source,))
 
 
 @operator("the {over_time:highest }{series.bare}", example="peak(area(blood))")
@@ -71,17 +74,21 @@ def peak(series: Series) -> Percent:
     """Its highest value."""
     if not series.pieces:
         raise UnknownError
-    start, end, value = max(series.pieces, key=lambda piece: piece[2])
+    start, end, value, *_ = max(series.pieces, key=lambda piece: piece.value)
+    low, high = max(piece.low for piece in series.pieces), max(piece.high for piece in series.pieces)
     shown = series.source.within(Signal.exactly(Spans.of(start, end)))
-    return Percent(value, value, max(value, 100) if series.unknown - series.source.blind else value, shown=(shown,))
+    return series.kind(value, low, max(high, 100) if series.unknown - series.source.blind else high, shown=(shown,))
 
 
 @operator("{series} above {level}", example='duration(above(area(blood), "10%"))')
 def above(series: Series, level: Percent) -> Signal:
     """Wherever it is higher than a level."""
-    limits = level.high + EPSILON, level.low + EPSILON
-    present, possible = (Spans(piece[:2] for piece in series.pieces if piece[2] > limit) for limit in limits)
-    return Signal(present, possible | series.unknown, series.source.terms, blind=series.source.blind)
+    present = _spans([piece for piece in series.pieces if piece.low > level.high + EPSILON])
+    likely = _spans([piece for piece in series.pieces if piece.value > level.value + EPSILON])
+    possible = _spans([piece for piece in series.pieces if piece.high > level.low + EPSILON])
+    unsure = (possible - present) & _spans([piece for piece in series.pieces if piece.low < piece.high])
+    terms, blind = series.source.terms, series.source.blind & series.unknown
+    return Signal(present, possible | series.unknown, terms, blind=blind, unsure=unsure, leaning=unsure & likely)
 
 
 @operator(
@@ -97,6 +104,8 @@ def position(what: Names, scope: Scope) -> Place:
     require_a_sighting(signal)
     sample = signal.present if signal.present.duration <= _POSITION_SAMPLES else _spread(signal.present)
     _, pieces = _outlines(terms, scope, sample)
+    if scope.is_moment and any(geometry.straddles(shape) for *_, shapes in pieces for shape in shapes):
+        raise UnknownError
     times: defaultdict[str, float] = defaultdict(float)
     for start, end, shapes in pieces:
         for place in dict.fromkeys(geometry.place(geometry.centre(shape)) for shape in shapes):
@@ -122,12 +131,15 @@ def in_frame(what: Names, scope: Scope) -> Count:
         # A label file without boxes flags each kind of instrument once.
         sure += [(start, end, len(shapes)) for start, end, shapes in pieces]
         sure += [(start, end, 1) for start, end in signal.present - _spans(pieces)]
-        possible += [(start, end, 1) for start, end in signal.unknown]
+        doubtful = _pieces(_shapes(scope.view, [term], signal.possible, unsure=True), signal.possible)
+        possible += [(start, end, len(shapes)) for start, end, shapes in doubtful]
+        possible += [(start, end, 1) for start, end in signal.unknown - _spans(doubtful)]
+        scope.view.has_rough_outlines |= bool(_spans(doubtful) & signal.present)
         shown.append(signal)
     most, time = _deepest(sure)
     at_most = tuple(signal.within(Signal.exactly(Spans.of(time, time + INSTANT))) for signal in shown)
     # Nothing limits how many of one kind a frame that nobody looked at may hold.
-    high = inf if any(signal.unseen for signal in shown) else _deepest(sure + possible)[0]
+    high = inf if any(signal.unseen - signal.unsure for signal in shown) else _deepest(sure + possible)[0]
     return Count(most, most, high, shown=at_most)
 
 
@@ -159,10 +171,29 @@ def _coordinate(what: Names, scope: Scope, measure: Callable[[float, float], flo
     signal, pieces = _outlines(terms, scope, present if present.duration <= _POSITION_SAMPLES else None)
     if not signal.possible:
         raise NeverError
-    found = [
-        (start, end, 100 * fmean(measure(*geometry.centre(shape)) for shape in shapes)) for start, end, shapes in pieces
-    ]
+    found = []
+    for start, end, shapes in pieces:
+        value = 100 * fmean(measure(*geometry.centre(shape)) for shape in shapes)
+        margin = 100 * fmean(map(geometry.centre_margin, shapes))
+        found.append(Piece(start, end, value, max(value - margin, 0), value + margin))
     return Series(tuple(found), signal.possible - _spans(pieces), signal)
+
+
+def _unsure_areas(terms: Sequence[Term], scope: Scope) -> list[Piece]:
+    """Where a mask is unsure, it is anything from nothing to what the model drew."""
+    signals = [scope.signal(term) for term in terms]
+    unsure = Spans(run for signal in signals for run in signal.unsure)
+    unsure -= Spans(run for signal in signals for run in signal.unknown - signal.unsure)
+    if not unsure:
+        return []
+    sure, doubtful = (_shapes(scope.view, terms, unsure, unsure=flag) for flag in (False, True))
+    pieces, found = _pieces([*sure, *doubtful], unsure), []
+    certain = {id(shape) for shape in sure}
+    for start, end, shapes in pieces:
+        value, _, high = geometry.area(shapes)
+        _, low, _ = geometry.area([shape for shape in shapes if id(shape) in certain])
+        found.append(Piece(start, end, value, low, high))
+    return found + [Piece(start, end, 0, 0, _TOO_FAINT_TO_DRAW) for start, end in unsure - _spans(pieces)]
 
 
 def _masks(view: CaseView, what: Names) -> list[Term]:
@@ -205,9 +236,12 @@ def _outlines(
     return signal, pieces
 
 
-def _shapes(view: CaseView, terms: Sequence[Term], within: Spans, *, masks: bool = False) -> list[Shape]:
+def _shapes(
+    view: CaseView, terms: Sequence[Term], within: Spans, *, masks: bool = False, unsure: bool = False
+) -> list[Shape]:
     lanes = {(lane.task, lane.label): lane for term in terms for lane in view.lanes(term)}.values()
-    shapes = [shape for lane in lanes for shape in view.store.shapes(lane, within, masks=masks)]
+    shapes = [shape for lane in lanes for shape in view.store.shapes(lane, within, masks=masks, unsure=unsure)]
+    view.has_rough_outlines |= any(shape.margin for shape in shapes)
     return sorted(shapes, key=lambda shape: (shape.start, -shape.score))
 
 
@@ -225,7 +259,7 @@ def _pieces(shapes: Sequence[Shape], within: Spans) -> list[_Piece]:
     return pieces
 
 
-def _spans(pieces: Sequence[_Piece]) -> Spans:
+def _spans(pieces: Sequence[_Piece | Piece]) -> Spans:
     return Spans(piece[:2] for piece in pieces)
 
 

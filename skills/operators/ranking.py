@@ -1,9 +1,11 @@
 """Choosing among labels by time, order, size or place. A winner is named only if its bounds set it apart."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from perception.spans import EPSILON
 from skills.errors import NeverError, TooCloseError, UnavailableError, UnknownError
+from skills.geometry import DECIDING
 from skills.lexicon import Term
 from skills.operators.bounds import final, initial, number_of_episodes, total
 from skills.operators.labels import which
@@ -72,7 +74,19 @@ def _moment(measure: Callable[[Signal], Moment]) -> _Figure:
 
 
 def _average(series: Callable[[Names, Scope], Series]) -> _Figure:
-    return lambda term, signal, scope: mean(series(Label((term,)), scope))
+    def figure(term: Term, signal: Signal, scope: Scope) -> Quantity:
+        found = series(Label((term,)), scope)
+        pieces = (
+            each._replace(low=_towards(each.value, each.low), high=_towards(each.value, each.high))
+            for each in found.pieces
+        )
+        return mean(replace(found, pieces=tuple(pieces)))
+
+    return figure
+
+
+def _towards(value: float, bound: float) -> float:
+    return value + DECIDING * (bound - value)
 
 
 _area = _average(area)

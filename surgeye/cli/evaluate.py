@@ -30,16 +30,19 @@ def evaluate(
     include_trained: Annotated[bool, typer.Option(help="Score operations that the pack was trained on.")] = False,
     details: Annotated[bool, typer.Option(help="Also print each class and video.")] = False,
     report: Annotated[Path | None, typer.Option(dir_okay=False, help="Write an HTML report with pictures.")] = None,
+    plots: Annotated[Path | None, typer.Option(dir_okay=False, help="Write the reliability plots as a PNG.")] = None,
     as_json: Json = False,
 ) -> None:
     """Measure a pack on labelled datasets."""
     from perception.datasets import DataFolder
     from perception.evaluation import run
+    from perception.evaluation.reliability import plot
     from perception.evaluation.report import render_report
     from surgeye.models import make_perceiver
 
-    if report and not report.parent.is_dir():
-        raise InputError(f"The report's folder {report.parent} does not exist.")
+    for file in filter(None, (report, plots)):
+        if not file.parent.is_dir():
+            raise InputError(f"The folder {file.parent} does not exist.")
     folder = DataFolder(data, seed)
     with progress_bar("Evaluating") as progress:
         outcome = run.evaluate(
@@ -60,6 +63,9 @@ def evaluate(
     if report:
         report.write_text(render_report(outcome), encoding="utf-8")
         typer.echo(f"Wrote {report}", err=True)
+    if plots and outcome.evaluation.reliability:
+        plots.write_bytes(plot(outcome.evaluation.reliability))
+        typer.echo(f"Wrote {plots}", err=True)
 
 
 def _names(listed: str | None) -> list[str]:
@@ -80,4 +86,20 @@ def _print(evaluation: "Evaluation", details: bool) -> None:
                 remark = "not in the pack" if name in result.unknown else ""
                 table.add_row("", f"  {kind}", f"  {name}", f"{value:.1f}", "", remark, style="dim")
     # Piped output gets whole lines, not the 80 columns that Rich would assume.
-    Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
+    console = Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200)
+    console.print(table)
+    if details and evaluation.reliability:
+        console.print(_bands(evaluation))
+
+
+def _bands(evaluation: "Evaluation") -> Table:
+    table = Table("Task", "Label", box=None, title="What is stated")
+    for heading in ("Frames", "Precision", "Recall", "Called absent", "Unsure"):
+        table.add_column(heading, justify="right")
+    for each in evaluation.reliability:
+        for name, record in each.labels.items():
+            shares = record.precision, record.recall, record.missed, record.unsure
+            if record.frames or record.precision is not None:
+                figures = ("" if share is None else f"{100 * share:.1f}" for share in shares)
+                table.add_row(each.task, name, str(record.frames), *figures)
+    return table

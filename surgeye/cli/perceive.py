@@ -10,7 +10,7 @@ from perception.errors import InputError
 from surgeye.cli.options import PERCEPTION, Json, Procedure, progress_bar, with_settings
 
 if TYPE_CHECKING:
-    from perception.frames import Frame
+    from perception.frame_findings import Found, Frame
     from surgeye.settings import Settings
 
 app = typer.Typer()
@@ -47,15 +47,23 @@ def perceive(
 
 
 def _line(frame: "Frame") -> str:
-    found = {
-        "phase": [frame.phase.label] if frame.phase else [],
-        "detection": [f"{each.label} #{each.track}" if each.track else each.label for each in frame.detection or []],
-        "triplet": [f"{each.instrument} {each.verb} {each.target}" for each in frame.triplet or []],
-        "event": [each.label for each in frame.event or []],
-        "segmentation": [f"{each.label} {each.area:.1%}" for each in frame.segmentation or []],
-        **{task: [each.label for each in labels] for task, labels in frame.other.items()},
-    }
-    listed = " | ".join(f"{task}: {', '.join(labels)}" for task, labels in found.items() if labels)
+    from perception.frame_findings import Found
+
+    lists = {task: getattr(frame, task) or [] for task in ("detection", "triplet", "event", "segmentation")}
+    present = _listed(Found(**lists, phase=[frame.phase] if frame.phase else [], other=frame.other))
+    parts = [*present, *(f"unsure {part}" for part in _listed(frame.unsure))]
     nothing = "labels unavailable" if frame.withheld else "nothing found"
-    summary = f"unusable: {frame.reason}" if frame.status == "unusable" else listed or nothing
+    summary = f"unusable: {frame.reason}" if frame.status == "unusable" else " | ".join(parts) or nothing
     return f"{frame.source} {frame.time:7.2f} s  {summary}"
+
+
+def _listed(found: "Found") -> list[str]:
+    by_task = {
+        "phase": [each.label for each in found.phase],
+        "detection": [f"{each.label} #{each.track}" if each.track else each.label for each in found.detection],
+        "triplet": [f"{each.instrument} {each.verb} {each.target}" for each in found.triplet],
+        "event": [each.label for each in found.event],
+        "segmentation": [f"{each.label} {each.area:.1%}" for each in found.segmentation],
+        **{task: [each.label for each in labels] for task, labels in found.other.items()},
+    }
+    return [f"{task}: {', '.join(labels)}" for task, labels in by_task.items() if labels]

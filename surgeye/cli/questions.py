@@ -77,7 +77,7 @@ def _text(report: "Report", service: "Service") -> str:
 
 def _step(step: dict[str, Any]) -> str:
     if step["type"] != "query":
-        return f"{step['type']}: {step['reason']}"
+        return f"{step['type']}: {step.get('reason') or step.get('likelihoods')}"
     result = step.get("result")
     gave = f"{result['status']} {result['value']}" if result else f"error: {step['error']}"
     return f"{step['probability']:4.0%}  {step['query']}  ->  {gave}"

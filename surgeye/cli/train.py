@@ -17,6 +17,7 @@ def train(
     only: Annotated[str, typer.Option(help="Only these parts of the recipe, such as detection,gate.")] = "",
     work: Annotated[Path | None, typer.Option(help="For checkpoints, plots and caches. Default: OUT.work.")] = None,
     workers: Annotated[int, typer.Option(min=0, help="Processes that load pictures. A GPU needs several.")] = 0,
+    keep_weights: Annotated[bool, typer.Option("--keep-weights", help="Only calibrate the pack in OUT.")] = False,
 ) -> None:
     """Train a pack, one task at a time. The same command resumes a run that was stopped."""
     from perception.training.recipe import load_recipe
@@ -37,4 +38,5 @@ def train(
     log.setLevel(logging.INFO)
     log.handlers, log.propagate = [logging.StreamHandler()], False
     with logging_redirect_tqdm([log]):
-        run.train(plan, data, out, work=work or out.with_name(f"{out.name}.work"), only=parts, workers=workers)
+        work = work or out.with_name(f"{out.name}.work")
+        run.train(plan, data, out, work=work, only=parts, workers=workers, keep_weights=keep_weights)

@@ -87,7 +87,7 @@ def test_an_older_pack_does_not_speak_where_a_newer_one_is_unsure(store):
 
 @pytest.mark.parametrize("calibrated", [False, True])
 def test_a_label_that_is_not_validated_is_never_asserted(store, case, calibrated):
-    labels = {"detection": [Label("irrigator", validated=False, calibrated=calibrated)]}
+    labels = {"detection": [Label("irrigator", validated=False, rules_out=calibrated or None)]}
     found = Evidence(labels, [Coverage("detection", 0, 100)], [Finding("detection", "irrigator", 5, 9)])
     store.sources.add(case, "pack", "weak", found)
     assert bands(store, case, "detection", "irrigator") == ([], [(5, 9)])

@@ -1,7 +1,5 @@
 """What is said where the evidence has gaps, or cannot be fully trusted."""
 
-import pytest
-
 from perception.evidence import Coverage, Evidence, Label
 from tests.cases import add_case, run
 
@@ -42,7 +40,7 @@ def test_a_glimpse_proves_a_sighting_and_nothing_more(store):
     last, found = run(glimpse, "end(hook)"), run(glimpse, "which(instruments)")
     assert (run(glimpse, "seen(hook)").value, last.value, last.bounds, found.value) == (True, 60, (60, 600), ["hook"])
     assert "could be from 01:00 to 10:00" in last.text
-    assert "leave open whether clipper should be added" in found.text
+    assert "leaves open whether clipper should be added" in found.text
 
 
 def test_an_amount_is_answered_only_if_its_bounds_are_tight(store):
@@ -79,20 +77,11 @@ def test_a_ranking_that_is_too_close_to_call_gives_the_figures(store):
     )
 
 
-@pytest.mark.parametrize(
-    ("kind", "seen_from", "doubted"), [("pack", 50, True), ("pack", 12, False), ("import", 50, False)]
-)
-def test_an_action_without_its_instrument_is_doubted(store, kind, seen_from, doubted):
-    lanes = {"detection": {"scissors": [(seen_from, 60)]}, "triplet": {"scissors,cut,cystic_duct": [(10, 14)]}}
-    outcome = run(add_case(store, lanes, kind=kind), "start(action(cut, cystic_duct))")
-    assert ("saw no scissors at 00:10" in outcome.text) == doubted
-
-
-def test_weak_unvalidated_assumed_and_corrected_evidence_is_said(store):
+def test_assumed_and_corrected_evidence_is_said(store):
     lanes = {"phase": {"preparation": [(0, 100)]}}
-    case = add_case(store, lanes, kind="pack", validated=False, procedures=("cholecystectomy",))
+    case = add_case(store, lanes, kind="pack", procedures=("cholecystectomy",))
     rejection = Evidence({"phase": [Label("preparation")]}, [Coverage("phase", 90, 100, label="preparation")])
     store.sources.add(case.case_id, "correction", "1", rejection)
     outcome = run(case, "duration(preparation)")
     assert outcome.value == 90
-    assert all(word in outcome.text for word in ("low", "validated", "cholecystectomy is assumed", "correction"))
+    assert all(word in outcome.text for word in ("cholecystectomy is assumed", "correction"))

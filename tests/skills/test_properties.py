@@ -94,7 +94,7 @@ def agrees(value, true, exact):
         case Signal():
             return seconds(value.present) <= true <= seconds(value.possible)
         case Series():
-            known = {t: figure for *span, figure in value.pieces for t in seconds([span])}
+            known = {t: figure for *span, figure, _, _ in value.pieces for t in seconds([span])}
             is_right = all(abs(figure - true.get(t, -1)) <= CLOSE for t, figure in known.items())
             return is_right and true.keys() <= known.keys() | seconds(value.unknown)
         case Names() if exact and isinstance(true, Ordered):

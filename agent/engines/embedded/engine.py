@@ -78,7 +78,7 @@ class EmbeddedEngine:
         return [float(log_softmax(rows, axis=1)[range(len(asked)), asked].sum()) for rows in scored]
 
     def complete(self, prompt: str, schema: dict[str, Any]) -> Reply:
-        spacing = {"whitespace_flexible": False, "key_separator": ": ", "item_separator": ", "}
+        spacing: Any = {"whitespace_flexible": False, "key_separator": ": ", "item_separator": ", "}
         rules, deadline = LLMatcher.grammar_from_json_schema(schema, defaults=spacing), Deadline()
         with self._taking_turn(deadline) as model:
             said = [{"role": "system", "content": "Be brief. /system_override"}, {"role": "user", "content": prompt}]

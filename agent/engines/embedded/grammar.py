@@ -80,7 +80,7 @@ def grammar(earlier: type | None, kinds: tuple[str, ...] = (), unusual: tuple[st
     rules[Labels] += [json.dumps(f" {name}") for name in (*constants.KINDS, *kinds)]
     rules[Label] += [json.dumps(f" {name}", ensure_ascii=False) for name in unusual]
     forms = [(o.returns, _call(o), o.is_bare) for group in operators().values() for o in group if _is_offered(o)]
-    answers = defaultdict(list)
+    answers: dict[str | None, list[str]] = defaultdict(list)
     for kind, form, is_bare in [*forms, (earlier, '" that"', False)] if earlier else forms:
         rules[kind].append(form)
         answers[heading(kind)] += [] if is_bare else [form]

@@ -62,7 +62,8 @@ _IN_EXAMPLES = Lexicon(
 def examples() -> str:
     text = f"{_FORWARDS}\n\n{_shortened(prompt.labels(_IN_EXAMPLES))}\n\n"
     for example in prompt.examples():
-        turns = (_turn(*turn, _IN_EXAMPLES, before) for (_, before), turn in pairwise([("", ""), *example]))
+        pairs = pairwise([("", ""), *example])
+        turns = (_turn(question, query, _IN_EXAMPLES, before) for (_, before), (question, query) in pairs)
         text += f"Q:{'Follow-up:'.join(turns)}\n"
     return text
 
@@ -88,11 +89,13 @@ def conversation(request: Request) -> str:
 @cache
 def examples_backwards() -> str:
     """Half of the examples will do to show how people ask."""
-    pairs = (f"Query:{before_question(query)} {question}\n\n" for (question, query), *_ in prompt.examples()[14::2])
+    shown = ((_shortened(query), question) for (question, query), *_ in prompt.examples()[14::2])
+    pairs = (f"Query:{before_question(query)} {question}\n\n" for query, question in shown)
     return f"{_BACKWARDS}\n\n{_shortened(prompt.labels(_IN_EXAMPLES))}\n\n{''.join(pairs)}Query:"
 
 
 def before_question(query: str) -> str:
+    """Labels keep their own names here. Under a synonym, a query would lose to any rival that shares a word."""
     return f" {_spaced(query)}\nQuestion:"
 
 
@@ -106,16 +109,16 @@ def _labels(lexicon: Lexicon) -> str:
     # A list breaks the pattern of the examples, so one more takes it up again.
     one = kinds[-1][len(kinds[-1]) // 3]
     again = _turn(f"When is the {spoken(one.name)} over?", f"end({spelling(lexicon, one)})", lexicon)
-    return f"Labels of the next video:\n{_shortened(prompt.labels(lexicon))}\n\nQ:{again}\n"
+    return f"Next video:\n{_shortened(prompt.labels(lexicon, known))}\n\nQ:{again}\n"
 
 
 def _turn(question: str, query: str, lexicon: Lexicon, before: str = "") -> str:
-    return f" {question}\nA: {heading(type_of(query, lexicon, before) or Refusal)}: {_spaced(query)}\n"
+    return f" {question}\nA: {heading(type_of(query, lexicon, before) or Refusal)}: {_spaced(_shortened(query))}\n"
 
 
 def _spaced(query: str) -> str:
     """As the grammar has it."""
-    return re.sub(r'("[^"]*")|([(\[=~])(?![)= ])', lambda found: found[1] or f"{found[2]} ", _shortened(query))
+    return re.sub(r'("[^"]*")|([(\[=~])(?![)= ])', lambda found: found[1] or f"{found[2]} ", query)
 
 
 def _shortened(text: str) -> str:

@@ -1,4 +1,4 @@
-"""A finding can be unsure."""
+"""A finding or a box can be unsure."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,4 +8,5 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
-    op.add_column("findings", sa.Column("unsure", sa.Boolean(), nullable=False, server_default=sa.false()))
+    for table in ("findings", "shapes"):
+        op.add_column(table, sa.Column("unsure", sa.Boolean(), nullable=False, server_default=sa.false()))

@@ -31,6 +31,7 @@ def operation(*durations):
 
 _phase = pathway("phase", "phases", *PHASES, auxiliary=[("detection", "clipper")])
 _model = fit_phase_model(_phase, [operation(300, 60, 200), operation(200, 90, 400)])
+_model = _model.model_copy(update={"appearance_weight": 0.1, "instrument_weight": 0.25})
 MANIFEST = Manifest(
     name="test",
     licence="",

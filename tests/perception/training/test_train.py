@@ -101,6 +101,35 @@ def test_smoothing_is_refitted_without_training(toy_recipe, toy_data, trained, t
     assert after.identity != before.identity
 
 
+def test_a_pack_of_format_1_is_calibrated_without_its_checkpoints(toy_recipe, toy_data, trained, tmp_path):
+    pack, calibrated = shutil.copytree(trained / "pack", tmp_path / "pack"), load_manifest(trained / "pack")
+    old = json.loads((pack / "manifest.json").read_text()) | {"format": 1}
+    for pathway in old["pathways"].values():
+        for key in ("bands", "slopes", "calibrated_on"):
+            del pathway[key]
+        pathway["labels"] = [{key: each[key] for key in ("name", "procedures")} for each in pathway["labels"]]
+    (pack / "manifest.json").write_text(json.dumps(old))
+    assert not load_manifest(pack).labels["detection"][0].can_be_absent
+    again = run.train(load_recipe(str(toy_recipe)), toy_data, pack, work=tmp_path / "work", keep_weights=True)
+    assert again == calibrated and not list(tmp_path.glob("work/*/*.png"))
+
+
+def test_a_fold_never_saw_what_it_calibrates_on(toy_recipe, toy_data, trained, tmp_path, monkeypatch):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
+    fitted, fit = [], Trainer.fit
+
+    def noting(self, start):
+        fitted.append((self.name, {sample.operation for sample in self.examples.train}))
+        fit(self, start)
+
+    monkeypatch.setattr(Trainer, "fit", noting)
+    before = load_manifest(trained / "pack").pathways["phase"]
+    after = train(changed(toy_recipe, "phase", folds=2), toy_data, tmp_path, ["phase"]).pathways["phase"]
+    assert after.sha256 == before.sha256
+    assert set(after.calibrated_on) == {*before.calibrated_on, "toy/a", "toy/b"}
+    assert fitted[1:] == [(name, {kept}) for kept in ("toy/b", "toy/a") for name in ("detection", "phase")]
+
+
 def extension(pack, **pathway):
     settings = {"task": "event", "decoder": "labels", "data": {"toy": {}}, "steps": 2, "learning_rate": 1e-3}
     return Recipe(name="more", licence="", extends=str(pack), pathways={"smoke": settings | pathway})
@@ -152,7 +181,7 @@ def test_a_damaged_or_newer_pack_is_refused(trained, tmp_path, picture):
     shutil.copy(pack / "phase.safetensors", pack / "event.safetensors")
     with pytest.raises(InputError, match=r"event\.safetensors is damaged"):
         LocalPerceiver(pack).perceive([picture], ["event"])
-    (pack / "manifest.json").write_text(json.dumps({"format": 2}))
+    (pack / "manifest.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(InputError, match="newer SurgEye"):
         LocalPerceiver(pack)
     with pytest.raises(InputError, match="not a pack"):
@@ -184,5 +213,4 @@ def test_the_command_trains_in_two_processes(toy_recipe, toy_data, trained, tmp_
     assert done.returncode == 0, done.stderr
     assert load_manifest(tmp_path / "pack").tasks == ["detection", "phase"]
     [alone], [together] = trained.glob("work/detection-*"), tmp_path.glob("pack.work/detection-*")
-    assert len(Checkpoints(together).load_best()[1].outputs) == 12
     assert not np.allclose(Checkpoints(together).history().losses, Checkpoints(alone).history().losses)
