@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from surgeye.cli import main
+from tests.labelled import add_unsure
 from tests.processes import ROOT
 from tests.servers import free_port
 from tests.videos import write_video
@@ -88,6 +89,11 @@ def test_a_query_needs_no_model_and_every_answer_shows_its_own(surgeye, labels, 
     assert (answer["value"], answer["conversation_id"]) == (pytest.approx(6, abs=0.01), conversation)
     assert not chat.requests
     assert "\nquery: seen(hook)\n" in surgeye("ask", case, "Was there a hook?")[1]
+
+
+def test_a_place_to_look_is_printed_as_unsure(surgeye, service):
+    printed = surgeye("query", add_unsure(service.store).id, "seen(scissors)")[1]
+    assert printed.startswith("Unavailable.") and "  01:10 to 01:20  unsure: scissors" in printed
 
 
 def test_a_query_can_bring_a_file_and_a_type_error_leaves_no_case(surgeye, operation, perceiver, monkeypatch):

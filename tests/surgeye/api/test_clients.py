@@ -9,7 +9,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from skills.presets import PRESETS
 from surgeye.api.app import create_app
-from tests.labelled import add_labelled
+from tests.labelled import add_labelled, add_unsure
 from tests.processes import serving_in_thread
 from tests.servers import free_port
 
@@ -112,6 +112,21 @@ def test_a_failure_in_mid_stream_reaches_the_openai_client(make_service):
         list(
             connect(url).chat.completions.create(model=add_labelled(service.store).id, messages=[QUESTION], stream=True)
         )
+
+
+def test_openai_and_mcp_clients_can_tell_a_place_to_look_from_a_finding(url, service, chat):
+    async def query():
+        async with (
+            httpx2.AsyncClient(headers={"Authorization": "Bearer key"}, timeout=60) as http,
+            Client(streamable_http_client(f"{url}/mcp", http_client=http)) as client,
+        ):
+            return (await client.call_tool("query", {"case_id": case, "query": "seen(scissors)"})).structured_content
+
+    case, chat.script["Any scissors?"] = add_unsure(service.store).id, "seen(scissors)"
+    asked = connect(url).chat.completions.create(model=case, messages=[{"role": "user", "content": "Any scissors?"}])
+    for answer in (asked.surgeye, asyncio.run(query())):
+        cited = [(each["start"], each["unsure"]) for each in answer["citations"]]
+        assert (answer["status"], cited) == ("unavailable", [(28, True), (70, True)])
 
 
 def test_streamed_steps_are_those_of_the_trace(url, service, case):

@@ -1,14 +1,13 @@
 """Settling what is unsure, in the page."""
 
 import re
-from dataclasses import asdict
 
 import pytest
 from playwright.sync_api import expect
 
 from memory_store.corrections import Corrections
-from memory_store.traces import Trace
 from perception.evidence import Finding
+from tests.engines import ScriptedEngine
 from tests.labelled import PHASES, add_labelled, add_unsure, unsure_evidence
 
 
@@ -101,12 +100,9 @@ def test_dragging_settles_a_boundary_unless_another_phase_may_lie_in_it(visit, s
     expect(page.locator(".toast")).to_contain_text("Preparation may lie in between")
 
 
-def test_an_answers_places_are_settled_where_they_stand_and_it_is_answered_again(visit, service, case):
-    cited = service.timeline(case.id).lane("detection", "scissors").intervals(unsure=True)
-    answer = {"answer": "I cannot tell.", "query": "seen(scissors)", "citations": [*map(asdict, cited)]}
-    names = {"id": "asked", "case_id": case.id, "conversation_id": "earlier", "question": "Were scissors used?"}
-    service.store.traces.add(Trace(**names, status="unavailable", answer=answer, seconds=1, steps=[]))
-    page = visit(service, f"/cases/{case.id}")
+def test_an_answers_places_are_settled_where_they_stand_and_it_is_answered_again(visit, make_service):
+    service = make_service(ScriptedEngine({"Were scissors used?": "seen(scissors)"}))
+    page = visit(service, f"/cases/{add_unsure(service.store).id}?ask=Were scissors used?")
     places = page.locator(".turn").first.locator(".places .cited")
     expect(places).to_have_count(2)
     expect(page.get_by_role("button", name="Answer again")).to_be_hidden()
@@ -118,6 +114,7 @@ def test_an_answers_places_are_settled_where_they_stand_and_it_is_answered_again
     expect(places.last).to_contain_text("present")
     page.get_by_role("button", name="Answer again").click()
     expect(page.locator(".turn").last).to_contain_text(re.compile(r"Were scissors used\?Yes.*correction"))
+    assert len(service.engine.requests) == 1
     page.get_by_role("link", name="Trace", exact=True).first.click()
     expect(page.locator(".page > .reply .citation.unsure")).to_have_count(2)
 
