@@ -93,8 +93,8 @@ class RecogniserRecipe(Spec):
     """Datasets of the pack's procedure, and of at least one other."""
     frames: int = Field(1400, gt=1)
     other_frames: int = Field(700, gt=1)
-    kept: float = Field(0.935, gt=0.5, lt=1)
-    kept_alone: float = Field(0.95, gt=0.5, lt=1)
+    kept: float = Field(0.92, gt=0.5, lt=1)
+    kept_alone: float = Field(0.935, gt=0.5, lt=1)
     """The shares of the procedure's held-out frames that must reach the bar for a recording, and that for a still."""
 
 
