@@ -24,7 +24,7 @@ def coarse(shape: Shape) -> Shape:
     x1, y1, x2, y2 = (round(corner, 3) for corner in shape.box)
     mask = shape.mask and masks.resize(shape.mask, MASK_SIDE, MASK_SIDE)
     area = shape.area and round(shape.area, 4)
-    return replace(shape, box=(x1, y1, x2, y2), score=round(shape.score, 2), mask=mask, area=area)
+    return replace(shape, box=(x1, y1, x2, y2), score=round(shape.score, 3), mask=mask, area=area, margin=0.0)
 
 
 def main(video: str) -> None:
@@ -34,11 +34,17 @@ def main(video: str) -> None:
         (source,) = timeline.sources
         lanes = [lane for task in timeline.labels for lane in timeline.lanes(task)]
         whole = Spans.of(0, case.duration)
+        shapes = (
+            shape
+            for lane in lanes
+            for unsure in (False, True)
+            for shape in service.store.shapes(lane, whole, masks=True, unsure=unsure)
+        )
         evidence = Evidence(
             source.labels,
             [Coverage(span.task, span.start, span.end, span.state) for span in timeline.coverage()],
             [replace(found, score=round(found.score, 3)) for lane in lanes for found in lane.verdicts[0].findings],
-            [coarse(shape) for lane in lanes for shape in service.store.shapes(lane, whole, masks=True)],
+            [coarse(shape) for shape in shapes],
         )
     sample = SampleCase("Sample cholecystectomy", "cholecystectomy", case.duration, source.name, evidence)
     SAMPLE_FILE.write_bytes(gzip.compress(TypeAdapter(SampleCase).dump_json(sample, exclude_defaults=True), mtime=0))
