@@ -69,7 +69,7 @@ def render_report(outcome: Outcome) -> str:
 
 def _section(dataset: str, task: str, passes: list[VideoPass]) -> Section:
     if task == PROCEDURE:
-        return Section(dataset, task, examples=_stills(misjudged(passes)))
+        return Section(dataset, task, examples=_stills(misjudged(passes), "Misjudged, "))
     frames = [frame for video in passes for frame in video.frames]
     labels = labelled(frames)[task]
     drawn = task == SEGMENTATION or (task == DETECTION and any(frame.boxes is not None for frame in frames))
@@ -151,10 +151,10 @@ def _rejected(outcome: Outcome, dataset: str) -> Section:
     return Section(dataset, USABLE, examples=_stills(frames))
 
 
-def _stills(frames: Sequence[tuple[VideoPass, int]]) -> list[Example]:
+def _stills(frames: Sequence[tuple[VideoPass, int]], lead: str = "") -> list[Example]:
     return [
         Example(
-            f"{video.frames[index].dataset}: {_describe(video, index)}",
+            f"{lead}{video.frames[index].dataset}: {_describe(video, index)}",
             View(pictures.data_url(pictures.thumbnail(video.frames[index].load_image()))),
         )
         for video, index in frames[:: max(1, -(-len(frames) // 8))]
