@@ -97,6 +97,8 @@ class PhaseModel(Spec):
     """How much one second of each kind of evidence counts. Neighbouring frames are far from independent."""
     still_weights: tuple[float, float] = (1.0, 1.0)
     """How much each counts in a single picture."""
+    endings: list[float] = []
+    """For each state, the chance each second that the operation ends there."""
     bias: float = 0.0
     """By how much, in log-probability, a phase may look more or less like itself throughout a short clip."""
 

@@ -22,11 +22,14 @@ def gaps(view: CaseView) -> str:
     """Why some of the time that a query looked at is unknown, or nothing if none is."""
     share, unknown = _covered(view)
     extent = f"only {min(share, 0.99):.0%} of that span is covered" if share > 0.005 else "there is no evidence for it"
-    reasons = [f"{extent}, because {_reasons(view, unknown)}"] if unknown else []
+    unusable = Spans(run for term in view.used for run in view.timeline.spans(term.task, "unusable"))
+    # Beside a model's doubt, a glimpse out of the body is not the reason.
+    is_aside = (view.unsure() or view.has_rough_outlines) and share > 0.5 and not unknown - unusable
+    reasons = [f"{extent}, because {_reasons(view, unknown)}"] if unknown and not is_aside else []
     lanes = {(lane.task, lane.label): (lane, window) for term, window in view.used.items() for lane in view.lanes(term)}
     if unsure := [(lane, spans) for lane, window in lanes.values() if (spans := lane.unsure & window)]:
         reasons.append(_doubts(view, unsure))
-    if unproven := [lane for lane, window in lanes.values() if (lane.looked & window) - lane.seen - lane.unsure]:
+    elif unproven := [lane for lane, window in lanes.values() if (lane.looked & window) - lane.seen]:
         reasons.append(f"the model is not known to find {_named(unproven, 'or')}, so it cannot rule that out")
     if view.has_rough_outlines:
         reasons.append("the model's outlines are not exact enough")
@@ -36,12 +39,13 @@ def gaps(view: CaseView) -> str:
     return "; ".join(reasons)
 
 
-def caveats(view: CaseView) -> list[str]:
+def caveats(view: CaseView, rules_out: bool) -> list[str]:
+    """An answer that `rules_out` something also says what it could not see."""
     said = [f"Here {spoken(t.name)} means {names(t.labels)}." for t in view.used if t.name in phrases("groups")]
     if view.served == "partial":
         said.append("Analysis is still running, so this covers only the part that is ready.")
     share, unknown = _covered(view)
-    if share < 0.995:
+    if rules_out and share < 0.995:
         said.append(f"The evidence covers {share:.0%} of this span; elsewhere {_reasons(view, unknown)}.")
     return [*said, *_on_sources(view)]
 

@@ -133,7 +133,9 @@ class _Renderer:
         template = self._query.operator.says or self._query.operator.reads
         lines = [sentence(self._words.fill(template, self._query, value=extent(value.length)))]
         for part in value.parts:
-            lines.append(sentence(f"{part.noun}{'s' * (len(part.terms) != 1)}: {_inventory(part) or 'none'}"))
+            doubtful = [entry(term.name, part) for term in part.maybe if term in self._view.unsure()]
+            perhaps = f", and perhaps {listed(doubtful, 'or', limit=5)}" * bool(doubtful)
+            lines.append(sentence(f"{part.noun}{'s' * (len(part.terms) != 1)}: {_inventory(part) or 'none'}{perhaps}"))
         if value.missing:
             lines.append(f"The evidence leaves {listed([f'the {noun}s' for noun in value.missing])} open.")
         return Outcome(" ".join(lines), value=list(dict.fromkeys(t.name for part in value.parts for t in part.terms)))
@@ -237,7 +239,10 @@ class _Renderer:
         scopes = self._evaluation.scopes
         citations, left_out = cite(self._view, value.shown, [scope.window for scope in scopes.values()])
         notes = [sentence(why) for why in map(self._empty_scope, scopes) if why and sentence(why) != outcome.text]
-        notes += caveats(self._view) if outcome.status == "answered" else []
+        # Bounds say what gaps mean for a figure, and a sighting is not in doubt.
+        rules_out = not isinstance(value, Quantity) or value.high == 0
+        rules_out &= not (isinstance(value, Truth) and any(signal.present for signal in value.shown))
+        notes += caveats(self._view, rules_out) if outcome.status == "answered" else []
         if left_out:
             notes.append(f"{counted(left_out, 'further citation')} {'are' if left_out > 1 else 'is'} left out.")
         text = " ".join([outcome.text, *dict.fromkeys(notes)])
@@ -265,7 +270,8 @@ def _ranks(value: Label) -> str:
 def _inventory(part: Labels) -> str:
     entries = []
     for term, signal in zip(part.terms, part.shown, strict=True):
-        detail = shown(part.figures[term.name]) if part.figures else ""
+        figure = part.figures.get(term.name)
+        detail = "" if figure is None else shown(figure) if figure.is_tight else extent(figure)
         episodes = f" in {counted(len(signal.present), 'episode')}: {when(signal.present)}" * (term.task == EVENT)
         entries.append(entry(term.name, part) + f" ({detail}{episodes})" * bool(detail))
     return listed(entries, limit=12)

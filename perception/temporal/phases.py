@@ -16,7 +16,8 @@ _DOUBT = 0.02
 _SURPRISE = 1e-9
 """The chance, each second, of a step that no training operation took, such as a cut in an edited recording."""
 _FEW_WAYS = 8
-_FADING = (300, 900)  # seconds
+_BIASED = (1, 20, 300, 900)
+"""The lengths in seconds at which the biases begin to count, count in full, begin to fade and are gone."""
 _SETTLED = 0.9
 """A change of phase is over once the probability is this near its peak, since a boundary's bounds must hold more often
 than a single moment has to be right."""
@@ -31,10 +32,8 @@ def read_phases(pathway: Pathway, series: Series, covered: Spans) -> Reading:
 def read_stills(pathway: Pathway, series: Series) -> Reading:
     """Each sample by itself, as `read_phases` reads a single picture."""
     model = model_of(pathway)
-    appearance, instrument = model.still_weights
-    evidence = _evidence(pathway, series.scores, appearance, instrument)[:, None] + appearance * _biases(model, 0)
-    belief = model.start * np.exp(evidence)
-    chances = (belief / belief.sum(axis=2, keepdims=True)).mean(axis=1) @ np.eye(len(pathway.labels))[model.phase]
+    belief = model.start * np.exp(_evidence(pathway, series.scores, *model.still_weights))
+    chances = belief / belief.sum(axis=1, keepdims=True) @ np.eye(len(pathway.labels))[model.phase]
     return _banded(pathway, replace(series, scores=chances))
 
 
@@ -58,7 +57,7 @@ def phase_chances(pathway: Pathway, series: Series, seconds: NDArray[np.float64]
     least = np.array(model.still_weights) / (series.ends - series.starts).sum()
     appearance, instrument = np.maximum(least, (model.appearance_weight, model.instrument_weight))
     evidence = _evidence(pathway, series.scores, appearance, instrument)
-    biases = _per_second(series, np.ones((len(evidence), 1)), seconds), appearance * _biases(model, len(seconds))
+    biases = _per_second(series, np.ones((len(evidence), 1)), seconds), appearance * _biases(model, len(seconds) - 1)
     return _posterior(model, _per_second(series, evidence, seconds), *biases) @ np.eye(count)[model.phase]
 
 
@@ -74,12 +73,12 @@ def _biases(model: PhaseModel, seconds: float) -> NDArray[np.float64]:
     """Ways in which this operation may look unusual, as (ways, states). The posterior is their mean.
 
     Such an error lasts, so more footage of the same thing never makes it go away. Only the order of phases does, so
-    the biases fade as a recording gets long enough to show that order.
+    the biases fade as a recording gets long enough to show that order. A still's own weights allow for them.
     In a Hadamard matrix, each phase gains on each other in a quarter of the rows.
     """
     ways = _FEW_WAYS if max(model.phase) < _FEW_WAYS - 1 else 2 * _FEW_WAYS
     signs = hadamard(ways)[:, 1 + np.array(model.phase) % (ways - 1)]
-    size = model.bias * np.interp(seconds, _FADING, (1, 0))
+    size = model.bias * np.interp(seconds, _BIASED, (0, 1, 1, 0))
     return size * signs if size else np.zeros((1, len(model.phase)))
 
 
@@ -105,7 +104,9 @@ def _posterior(model: PhaseModel, evidence: NDArray, looked: NDArray, biases: ND
         belief = belief * np.exp(row + looked[second] * biases)
         forwards[second] = belief = belief / belief.sum(axis=1, keepdims=True)
         belief = belief @ transitions
-    posterior, later = np.empty_like(evidence), np.ones(biases.shape)
+    # A recording stops where it was cut, or where the operation ended. The longer it is, the likelier the latter.
+    later = np.ones(biases.shape) + (len(evidence) - 1) * np.array(model.endings or 0)
+    posterior = np.empty_like(evidence)
     for second in reversed(range(len(evidence))):
         both = forwards[second] * later
         posterior[second] = (both / both.sum(axis=1, keepdims=True)).mean(axis=0)

@@ -34,9 +34,10 @@ def fit_phase_model(pathway: Pathway, timelines: Iterable[Sequence[Sample]]) -> 
     commonest = stages * kinds + seconds.reshape(-1, kinds).argmax(axis=1)[stages]
     used, states = np.unique(np.where(seconds[codes] < _MIN_SECONDS, commonest, codes), return_inverse=True)
 
-    steps = np.eye(len(used))
+    steps, endings = np.eye(len(used)), np.zeros(len(used))
     for own in np.split(states, np.cumsum([len(phases) for phases, _ in operations])[:-1]):
         np.add.at(steps, (own[:-1], own[1:]), 1)
+        endings[own[-1]] += 1
     steps /= steps.sum(axis=1, keepdims=True)
     # A clip may start anywhere, and is only somewhat likelier to show a long phase: people cut what interests them.
     phase, time_in = used // kinds // _STAGES, np.bincount(states)
@@ -46,6 +47,7 @@ def fit_phase_model(pathway: Pathway, timelines: Iterable[Sequence[Sample]]) -> 
         start=_short(start / start.sum()),
         transitions=[(a, b, *_short([steps[a, b]])) for a, b in np.argwhere(steps).tolist()],
         instruments=[_short(instruments[states == state].mean(axis=0).clip(0.01, 0.99)) for state in range(len(used))],
+        endings=_short(endings / time_in),
         appearance_weight=0.04,
         instrument_weight=0.04,
     )

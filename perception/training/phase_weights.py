@@ -13,10 +13,10 @@ from perception.temporal.phases import model_of
 from perception.temporal.series import Series
 from perception.training.held_out import HeldOut, Rows
 
-_FOR_A_STILL = {"still_weights": list(product([0.6, 0.8, 1.0, 1.3], [0.3, 0.45, 0.6, 1.0]))}
+_FOR_A_STILL = {"still_weights": list(product([0.45, 0.6, 0.8, 1.0], [0.15, 0.3, 0.45, 0.6, 1.0]))}
 _FOR_A_SECOND = [0.01, 0.02, 0.04, 0.08]
 _FOR_AN_OPERATION = {"appearance_weight": _FOR_A_SECOND, "instrument_weight": _FOR_A_SECOND}
-_FOR_A_CLIP = {"bias": [0, 0.5, 0.75, 1, 1.25, 1.5, 2]}
+_FOR_A_CLIP = {"bias": [0, 0.5, 0.75, 1, 1.5, 2, 3]}
 _CLIP_SECONDS, _MOST_CLIPS = (30, 120), 60
 _FLOOR = 0.002
 """Keeps one wrongly labelled stretch from deciding the fit."""
@@ -33,7 +33,7 @@ def with_weights(pathway: Pathway, held: HeldOut) -> Pathway:
 
     stills = [(np.arange(len(truth)), held.stills)]
     clips = [clip for length in _CLIP_SECONDS for clip in _clips(held, length)]
-    rounds = (_FOR_AN_OPERATION, held.recordings), (_FOR_A_STILL, stills), (_FOR_A_CLIP, clips), (_FOR_A_STILL, stills)
+    rounds = (_FOR_AN_OPERATION, held.recordings), (_FOR_A_STILL, stills), (_FOR_A_CLIP, clips)
     for settings, pieces in rounds:
         pathway = _best(pathway, settings, partial(fit, pieces=pieces)) if pieces else pathway
     return pathway

@@ -125,7 +125,8 @@ def sequence(labels: Labels, scope: Period) -> Labels:
     """List them in time order, again each time that one returns."""
     found = which(labels, scope)
     signals = zip(found.terms, found.shown, strict=True)
-    starts = sorted(((start, term) for term, signal in signals for start, _ in signal.present), key=lambda s: s[0])
+    runs = ((run, term) for term, signal in signals for run in signal.likely if signal.present.within(*run))
+    starts = sorted(((start, term) for (start, _), term in runs), key=lambda each: each[0])
     changes = [next(run) for _, run in groupby(starts, key=lambda entry: entry[1])]
     return replace(found, terms=tuple(t for _, t in changes), starts=tuple(time for time, _ in changes), figures={})
 

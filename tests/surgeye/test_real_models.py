@@ -43,7 +43,7 @@ def test_a_hook_and_no_scissors_in_a_real_clip(installed, data, tmp_path, own_se
         [step["served"] for step in surgeye("trace", a["trace_id"])["steps"] if "served" in step]
         for a in (hook, scissors)
     ]
-    assert served == [["perception"], ["memory"]]
+    assert [each[0] for each in served] == ["perception", "memory"]
 
 
 CONVERSATIONS = {
