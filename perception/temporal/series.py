@@ -25,7 +25,7 @@ class Series:
     @classmethod
     def apart(cls, scores: NDArray[np.float64]) -> "Series":
         """Single pictures, so far from each other that none bears on another."""
-        starts = np.arange(0, _APART * len(scores), _APART, np.float64)
+        starts = np.arange(0, _APART * len(scores), _APART, dtype=np.float64)
         return cls(starts, starts + 1, scores, are_stills=True)
 
     def runs(self, flags: NDArray[np.bool_]) -> list[tuple[int, int]]:

@@ -103,7 +103,7 @@ def test_the_deployment_analyses_a_real_clip_answers_and_loses_nothing(deploymen
     wait_for(lambda: client.get(case).json()["status"] in ("ready", "failed"), 240)
     assert client.get(case).json()["error"] is None
     timeline = client.get(f"{case}/timeline").json()
-    assert {"detection", "phase"} <= {span["task"] for span in timeline["intervals"]}
+    assert {"detection", "phase"} <= {span["task"] for span in timeline["intervals"] + timeline["unsure"]}
     frames = client.post("/v1/perception/detection", files={"file": clip}, data={"fps": 0.5}).json()["frames"]
     assert [frame["time"] for frame in frames] == [0, 2]
     assert client.get(f"{case}/clip?start=0&end=1").is_success

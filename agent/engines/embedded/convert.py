@@ -38,7 +38,6 @@ def convert(checkpoint: Path, target: Path) -> None:
             _report(_REPACKING + (1 - _REPACKING) * next(finished) / tensors)
 
     llama_cpp.set_log_callback(log)
-    options.nthread = int(os.environ.get("OMP_NUM_THREADS") or 0)
     llama_cpp.model_quantize(str(wide), str(target), options)
     wide.unlink()
 

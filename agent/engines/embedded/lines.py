@@ -49,7 +49,9 @@ def is_sound(request: Request, line: str) -> bool:
         return True
     except QueryError:
         return False
-    return line.startswith(f"{heading(query.type)}:") and not any(_is_foregone(n, request) for n in query.walk())
+    if _query_in(line) == "that" or any(_is_foregone(node, request) for node in query.walk()):
+        return False
+    return line.startswith(f"{heading(query.type)}:")
 
 
 def type_of(query: str, lexicon: Lexicon, before: str = "") -> type | None:
@@ -60,6 +62,13 @@ def type_of(query: str, lexicon: Lexicon, before: str = "") -> type | None:
 
 def _query_in(line: str) -> str:
     return line.partition(": ")[2]
+
+
+def _is_phase(node: Node) -> bool:
+    """Whether it picks one of the phases, or an end of that one."""
+    while isinstance(node, Call) and node.operator.name in ("start", "end", "longest", "shortest"):
+        node = node.children[0]
+    return isinstance(node, Constant) and isinstance(node.value, Labels) and node.value.terms[0].task == PHASE
 
 
 def _is_foregone(node: Node, request: Request) -> bool:
@@ -74,6 +83,7 @@ def _is_foregone(node: Node, request: Request) -> bool:
     return (
         len(phases) > 1
         or (name == "episodes" and isinstance(first, Constant) and first.type is Labels)
+        or (name == "phase_at" and _is_phase(first))
         or (name == "missing" and len(node.children) == 1 and str(first).startswith("which("))
         or (name == "percent" and request.is_still and "at" not in node.arguments)
     )

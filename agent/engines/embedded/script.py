@@ -72,7 +72,7 @@ def additions(lexicon: Lexicon) -> str:
     """What the examples lack: more on actions, other packages' operators, and the case's labels if it has others."""
     added = dict.fromkeys((o.asked, o.example) for group in operators().values() for o in group if o.asked)
     shown = [*(_WITH_ACTIONS if TRIPLET in lexicon.labels else ()), *added]
-    return "".join(f"Q:{_turn(*example, lexicon)}\n" for example in shown) + _labels(lexicon)
+    return "".join(f"Q:{_turn(question, query, lexicon)}\n" for question, query in shown) + _labels(lexicon)
 
 
 def conversation(request: Request) -> str:

@@ -56,9 +56,9 @@ def test_a_killed_server_finishes_the_case_and_drops_the_half_upload(
         case = httpx2.post(f"{server.url}/v1/cases", files={"file": operation.read_bytes()}, trust_env=False).json()
         with socket.create_connection(("127.0.0.1", port)) as half:
             half.sendall(
-                b"POST /v1/cases HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999\r\n"
+                b"POST /v1/cases HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999\r\n"
                 b"Content-Type: multipart/form-data; boundary=b\r\n\r\n"
-                b'--b\r\nContent-Disposition: form-data; name="file"\r\n\r\nsome bytes'
+                b'--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n' + bytes(2**24)
             )
             wait_for(lambda: len(list(media.iterdir())) == 2 and reached.is_set())
             server.kill()
