@@ -70,6 +70,9 @@ class Corrections:
         after = next((label for label, start, _ in episodes if abs(start - last) <= EPSILON), None)
         if not first - _NEAR < at < last + _NEAR or not (before or after):
             raise InputError(f"There is no {task} boundary at {clock(at)}.")
+        rivals = (lane for lane in timeline.lanes(task) if lane.label not in (before, after))
+        if before and after and (third := next((lane for lane in rivals if lane.leaning.within(first, last)), None)):
+            raise InputError(f"There may be {_words(third.label)} at that boundary. Confirm or reject it first.")
         earliest = max((time for time in edges if time < first - EPSILON), default=0.0)
         latest = min((time for time in edges if time > last + EPSILON), default=timeline.duration)
         if not earliest <= to <= latest:

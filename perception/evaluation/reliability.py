@@ -45,19 +45,19 @@ def reliability(task: str, passes: Iterable[VideoPass]) -> Iterator[Reliability]
         truth, chances, present, unsure = map(np.concatenate, zip(*videos, strict=True))
         if (known := truth >= 0).any():
             labels = dict(zip(names, records(truth, present, unsure), strict=True))
-            yield _curves(task, truth[known] > 0, chances[known], labels)
+            yield curves(task, truth[known] > 0, chances[known], labels)
 
 
-def _curves(task: str, true: NDArray[np.bool_], chances: NDArray, labels: dict[str, Record]) -> Reliability:
+def curves(task: str, true: NDArray[np.bool_], chances: NDArray, labels: dict[str, Record]) -> Reliability:
     bins = np.minimum((chances * _BINS).astype(int), _BINS - 1)
     rows = [(chances[own].mean(), true[own].mean(), own.sum()) for n in np.unique(bins) if (own := bins == n).any()]
-    # Most labels are plainly absent from most frames, which would hide the errors among the rest.
-    matter = true | (chances >= 0.5)
-    wrong = (true != (chances >= 0.5))[matter][np.argsort(-abs(chances[matter] - 0.5), kind="stable")]
-    risks = [(share, wrong[: max(1, round(share * len(wrong)))].mean()) for share in _POINTS if len(wrong)]
+    # Most labels are plainly absent from most frames, which would hide the errors among what is stated.
+    found = true[np.argsort(-chances, kind="stable")].cumsum()
+    stated = np.searchsorted(found, np.ceil(_POINTS * found[-1])) + 1
+    risks = zip(_POINTS, 1 - found[stated - 1] / stated, strict=True) if found[-1] else ()
     return Reliability(
         task=task,
-        bins=[(round(100 * said, 1), round(100 * found, 1), count) for said, found, count in rows],
+        bins=[(round(100 * said, 1), round(100 * there, 1), count) for said, there, count in rows],
         risk=[(round(100 * share, 1), round(100 * risk, 1)) for share, risk in risks],
         labels=labels,
     )
@@ -76,8 +76,8 @@ def plot(tasks: Sequence[Reliability]) -> bytes:
         top.scatter(said, found, s=12 * np.log10(counts + 1) ** 1.5, zorder=3)
         top.set(title=each.task, xlabel="Stated probability (%)", xlim=(-4, 104), ylim=(-4, 104))
         bottom.plot(*np.reshape(each.risk, (-1, 2)).T)
-        bottom.set(xlabel="Coverage (%)", xlim=(0, 100))
+        bottom.set(xlabel="Coverage: found (%)", xlim=(0, 100))
     grid[0, 0].set_ylabel("Really present (%)")
-    grid[1, 0].set(ylabel="Risk: wrong (%)", ylim=(0, None))
+    grid[1, 0].set(ylabel="Risk: false (%)", ylim=(0, None))
     figure.savefig(picture := io.BytesIO(), format="png", dpi=100)
     return picture.getvalue()

@@ -28,7 +28,7 @@ class Reliability(BaseModel):
     bins: list[tuple[float, float, int]]
     """For each tenth of the probabilities: their mean, how often the label was there, and how many there were."""
     risk: list[tuple[float, float]]
-    """Coverage and risk, when only the surest verdicts are given."""
+    """Stating the likeliest first: the share of what is there that is found, and of the statements that are false."""
     labels: dict[str, Record]
     """Here the shares are fractions, as in a manifest."""
 

@@ -100,6 +100,8 @@ def _names(recipe: PathwayRecipe, train: Sequence[Sample]) -> list[str]:
 def is_labelled(sample: Sample, recipe: PathwayRecipe, names: Sequence[str]) -> bool:
     if recipe.decoder == "masks":
         return sample.mask is not None
+    if recipe.decoder == "phases":
+        return not set(sample.present(recipe.task)).isdisjoint(names)
     return not sample.labels.get(recipe.task, {}).keys().isdisjoint(names)
 
 

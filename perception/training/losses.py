@@ -46,7 +46,9 @@ def _labels(raw: Raw, batch: Batch) -> Tensor:
 
 def _phases(raw: Raw, batch: Batch) -> Tensor:
     targets = batch.targets.to(raw["labels"].device).nan_to_num()
-    return F.cross_entropy(raw["labels"], targets, label_smoothing=0.05) + _auxiliary(raw, batch)
+    named = targets.sum(dim=1) > 0  # A rejected phase does not say which one it was.
+    losses = F.cross_entropy(raw["labels"], targets, label_smoothing=0.05, reduction="none")
+    return (losses * named).mean() + _auxiliary(raw, batch)
 
 
 def _masks(raw: Raw, batch: Batch) -> Tensor:

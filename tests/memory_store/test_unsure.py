@@ -78,6 +78,13 @@ def test_moving_an_unsure_boundary_settles_it(store, case, at, to):
     assert bands(store, case, "phase", "clipping_cutting") == ([(to, 100)], [])
 
 
+def test_a_boundary_is_not_moved_over_a_likely_third_phase(store):
+    lanes = {"phase": LANES["phase"] | {"calot_triangle_dissection": []}}
+    case = add_case(store, lanes, 100, kind="pack", unsure=[("phase", "calot_triangle_dissection", 40, 50, 0.6)])
+    with pytest.raises(InputError, match="may be Calot"):
+        Corrections(store, case.case_id).move_boundary(45, 42)
+
+
 def test_an_older_pack_does_not_speak_where_a_newer_one_is_unsure(store):
     case = add_case(store, {"detection": {"hook": [(0, 50)]}}, 100, kind="pack").case_id
     newer = evidence_of({"detection": {"hook": []}}, [(0, 100)], unsure=[("detection", "hook", 10, 20)])

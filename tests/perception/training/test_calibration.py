@@ -5,6 +5,7 @@ import pytest
 from scipy.special import expit, logit
 
 from perception.datasets import Sample
+from perception.evaluation.reliability import curves
 from perception.manifest import Pathway
 from perception.stage import TaskOutput
 from perception.temporal import read_samples
@@ -40,6 +41,13 @@ def test_scores_become_probabilities_and_fall_into_three_bands(pathway):
     assert reading.series.scores[:, 0] == pytest.approx(expit(logit(scores) - 1), abs=0.08)
     assert reading.present[:, 0].tolist() == [False, False, True]
     assert reading.unsure[:, 0].tolist() == [False, True, False]
+
+
+def test_saying_less_lowers_the_risk():
+    true, chances = np.array([True, True, False, True, False, True]), np.array([0.99, 0.95, 0.7, 0.6, 0.3, 0.05])
+    found = curves("event", true, chances, {})
+    assert [dict(found.risk)[coverage] for coverage in (50, 74, 100)] == [0, 25, 33.3]
+    assert found.bins[-1] == (97, 100, 2)
 
 
 def test_only_what_held_up_on_other_operations_may_be_stated(pathway):
