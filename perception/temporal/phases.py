@@ -18,9 +18,6 @@ _SURPRISE = 1e-9
 _FEW_WAYS = 8
 _BIASED = (1, 20, 300, 900)
 """The lengths in seconds at which the biases begin to count, count in full, begin to fade and are gone."""
-_SETTLED = 0.9
-"""A change of phase is over once the probability is this near its peak, since a boundary's bounds must hold more often
-than a single moment has to be right."""
 
 
 def read_phases(pathway: Pathway, series: Series, covered: Spans) -> Reading:
@@ -45,7 +42,8 @@ def _banded(pathway: Pathway, chances: Series) -> Reading:
     for column, flags in enumerate(() if chances.are_stills else present.T):
         for first, last in chances.runs(flags):
             peaks[first:last, column] = peaks[first:last, column].max()
-    present &= chances.scores >= np.maximum(pathway.bands.present, _SETTLED * peaks)
+    # A boundary's bounds must hold more often than one moment has to be right, so a change is over only near the peak.
+    present &= chances.scores >= np.maximum(pathway.bands.present, (1 - pathway.bands.absent) * peaks)
     return Reading(chances, present, (chances.scores >= pathway.bands.absent) & ~present.any(axis=1, keepdims=True))
 
 
