@@ -17,7 +17,7 @@ from surgeye.api.app import create_app
 from surgeye.service import Service
 from surgeye.settings import Settings
 
-QUESTIONS = ("When does gallbladder dissection start?", "How long was the hook used?", "Was there any bleeding?")
+QUESTIONS = ("When does clipping start?", "How long was the hook used?", "Was there any bleeding?")
 
 
 def capture(service: Service, picture: Path) -> None:

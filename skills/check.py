@@ -74,6 +74,8 @@ class _Checker:
 
     def _infer(self, tree: ast.expr, depth: int) -> Node:
         match tree:
+            case ast.Constant("video" | "now" as name) if not self._lexicon.match(name).is_known:  # Models quote them.
+                return self._infer(ast.Name(name), depth)
             case ast.Constant(str(text)):
                 return constants.amount(text) or self._label(text)
             case ast.Name(name) if constants.EARLIER.fullmatch(name):

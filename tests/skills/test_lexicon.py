@@ -3,6 +3,7 @@ import pytest
 from skills.constants import named
 from skills.errors import AmbiguousError
 from skills.lexicon import Lexicon
+from tests.cases import add_case, run
 
 LEXICON = Lexicon(
     {
@@ -60,3 +61,9 @@ def test_an_ambiguous_phrase_is_asked_about():
     with pytest.raises(AmbiguousError) as raised:
         named(LEXICON, "dissection")
     assert raised.value.options == ["calot_triangle_dissection", "gallbladder_dissection"]
+
+
+def test_the_recording_and_now_may_be_quoted_like_labels(store):
+    case = add_case(store)
+    assert run(case, "duration('video')").value == 600
+    assert run(case, "seen('hook', at='now')", at=100).value is True

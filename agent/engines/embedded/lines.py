@@ -6,7 +6,7 @@ from contextlib import suppress
 from agent.engines import prompt
 from agent.engines.base import Candidate, Request
 from agent.engines.embedded.grammar import grammar, heading
-from perception.evidence import PHASE
+from perception.evidence import PHASE, TRIPLET
 from skills.check import check
 from skills.constants import KINDS, spelling
 from skills.errors import AmbiguousError, QueryError
@@ -15,7 +15,7 @@ from skills.lexicon import Lexicon
 from skills.tree import Call, Constant, Node
 from skills.types import Label, Labels
 
-_OPEN_ENDED = 0.5
+_OPEN_ENDED, _CUT_SHORT = 0.5, 0.25
 
 
 def rules(request: Request) -> str:
@@ -33,6 +33,8 @@ def candidate(request: Request, line: str, probability: float) -> Candidate:
         query = check(text, request.lexicon, request.earlier)
         if text.startswith("unavailable(") or any(map(unknown_terms, query.walk())):
             probability *= _OPEN_ENDED
+        elif any(map(_is_bare_action, query.walk())):
+            probability *= _CUT_SHORT
     return Candidate(text, probability)
 
 
@@ -62,6 +64,11 @@ def type_of(query: str, lexicon: Lexicon, before: str = "") -> type | None:
 
 def _query_in(line: str) -> str:
     return line.partition(": ")[2]
+
+
+def _is_bare_action(node: Node) -> bool:
+    """A verb outside `action(...)`, such as `clip`, is more often the start of a longer name than an action."""
+    return isinstance(node, Constant) and node.type is Label and node.value.terms[0].task == TRIPLET
 
 
 def _is_phase(node: Node) -> bool:
