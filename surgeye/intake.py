@@ -5,12 +5,14 @@ import io
 import json
 import os
 import re
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from agent.deadline import AbandonedError
 from memory_store.cases import Case
 from memory_store.media import Media
 from memory_store.store import Store
@@ -29,6 +31,8 @@ class Intake:
 
     def __init__(self, store: Store, case_id: str, max_bytes: int) -> None:
         self.case_id = case_id
+        self.duplicate_of: str | None = None
+        """After `finish`, the case that had this footage already, under any name."""
         self._store, self._max_bytes, self._size = store, max_bytes, 0
         self._names: list[str] = []
         self._digests: list[str] = []
@@ -51,14 +55,17 @@ class Intake:
         self._names.append(name)
         self._digests.append(digest.hexdigest())
 
-    def finish(self, procedure: str | None = None) -> Case:
-        """The new case, or the one that was made from the same files before."""
+    def finish(self, procedure: str | None = None, abandoned: threading.Event | None = None) -> Case:
+        """The new case, or the one that was made from the same files before. If `abandoned` is set, nothing is kept."""
         keys = [self._key(index) for index in range(len(self._names))]
         recording = open_recording(self._store, keys, self._names)
         procedure = typed_procedure(procedure)
         fingerprint = _fingerprint(self._digests, self._names[0], procedure)
         for twin in self._store.cases.with_footage(fingerprint):
             self._mend(twin, keys)
+            self.duplicate_of = twin.id
+        if abandoned and abandoned.is_set():
+            raise AbandonedError("The upload was dropped, because its client left.")
         case = Case(
             id=self.case_id,
             name=self._names[0],
@@ -69,7 +76,10 @@ class Intake:
             parts=keys,
             fingerprint=fingerprint,
         )
-        return self._store.uploads.commit(case)
+        case = self._store.uploads.commit(case)
+        if case.id != self.case_id:
+            self.duplicate_of = case.id
+        return case
 
     def _mend(self, twin: Case, keys: Sequence[str]) -> None:
         """Give a case of the same footage the parts that it has lost, wholly or in part."""

@@ -13,6 +13,10 @@ from surgeye.jobs.queue import Jobs
 _LONGEST_PAUSE = 2.0
 
 
+class _Cancelled(Exception):
+    """The case was cancelled while this question analysed it."""
+
+
 class CaseEvidence:
     """The `EvidenceProvider` of a case with footage, for one question."""
 
@@ -27,7 +31,7 @@ class CaseEvidence:
         wait: bool = False,
         progress: Progress | None = None,
     ) -> None:
-        """Unless `in_process`, a job fills the gaps. With `wait`, no answer is partial.
+        """Unless `in_process`, a job fills the gaps. With `wait`, no answer is partial, even of a cancelled case.
 
         The deadline's clock stands still during analysis, so only the client's leaving ends that.
         """
@@ -53,6 +57,8 @@ class CaseEvidence:
         try:
             with self._deadline.paused():
                 while self._analysis.lacks(needs):
+                    if self._is_cancelled():
+                        return "memory"
                     if not wait and self._job_is_running():
                         return "partial"
                     if not self._in_process:
@@ -63,6 +69,8 @@ class CaseEvidence:
                         break
                     self._sleep(pause)
                     pause = min(1.5 * pause, _LONGEST_PAUSE)  # Many waiting questions must not slow the work down.
+        except _Cancelled:
+            pass
         except ModelError:  # The span is recorded as failed, which the answer will say.
             self._tried |= {task: spans | self._tried.get(task, Spans()) for task, spans in needs.items()}
         return "perception"
@@ -70,6 +78,8 @@ class CaseEvidence:
     def _report(self, share: float) -> None:
         """Called between chunks, each of which is stored by then."""
         self._deadline.check()
+        if self._is_cancelled():
+            raise _Cancelled
         if self._progress:
             self._progress(share)
 
@@ -77,6 +87,9 @@ class CaseEvidence:
         for _ in range(round(seconds / POLL_SECONDS)):
             time.sleep(POLL_SECONDS)
             self._deadline.check()
+
+    def _is_cancelled(self) -> bool:
+        return not self._wait and self._jobs.is_cancelled(self.case_id)
 
     def _job_is_running(self) -> bool:
         """A killed worker's job counts as running until it is adopted, but its lock is free."""

@@ -26,7 +26,7 @@ from skills.query import run_query
 from skills.view import CaseView
 from surgeye import intake
 from surgeye.analysis import POLL_SECONDS, Analysis, Progress
-from surgeye.jobs.queue import Jobs
+from surgeye.jobs.queue import CANCELLED, Jobs
 from surgeye.models import lazy, make_engine, make_perceiver
 from surgeye.provider import CaseEvidence
 from surgeye.settings import Settings
@@ -136,7 +136,7 @@ class Service:
 
     def cancel(self, case_id: str) -> Case:
         """Stop the analysis and keep what it found. `enqueue` carries on from there."""
-        self.store.cases.mark_failed(self._stored(case_id).id, "Cancelled.")
+        self.store.cases.mark_failed(self._stored(case_id).id, CANCELLED)
         with suppress(BackendError):  # A job also ends by itself when its case has an outcome.
             self.jobs.cancel(case_id)
         return self.case(case_id)
@@ -186,7 +186,7 @@ class Service:
         on_step: OnStep | None = None,
         progress: Progress | None = None,
     ) -> Answer:
-        """While a job is analysing the case, the answer comes from the part that is ready, unless `wait` is set.
+        """Unless `wait` is set, a case that a job is analysing or that was cancelled answers from what it has.
 
         Setting `abandoned` stops the question with an AbandonedError. `procedure` holds for this question alone.
         """

@@ -26,6 +26,8 @@ APPLICATION = "surgeye"
 VERSION = "1"
 """DBOS resumes only jobs of the same version. Ours start at the first gap, so every release shares one."""
 WAITING, RUNNING, GIVEN_UP = "ENQUEUED", "PENDING", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"
+CANCELLED = "Cancelled."
+"""The error of a case whose analysis a person stopped."""
 _UNCLAIMED_SECONDS = 10.0
 
 
@@ -61,6 +63,9 @@ class Jobs:
         with _errors():
             if jobs := [job for job, case in self.find(WAITING, RUNNING, GIVEN_UP).items() if case == case_id]:
                 self._client.cancel_workflows(jobs)
+
+    def is_cancelled(self, case_id: str) -> bool:
+        return self._cases.get(case_id).error == CANCELLED
 
     def find(self, *states: str) -> dict[str, str]:
         """The analyses that are in these states: each job's id, with its case's."""

@@ -99,9 +99,17 @@ def _fail(case_id: str, error: Exception) -> None:
 
 @DBOS.workflow(name=QUESTIONS, max_recovery_attempts=3)
 def _question_job(case_id: str, tasks: list[str], start: float, end: float, procedure: str | None = None) -> None:
-    analysis = Context.current.host.analysis(case_id, procedure)
+    """Cancelling the case ends it, unless it was asked for in spite of that, as for a clip."""
+    host = Context.current.host
+    analysis, regardless = host.analysis(case_id, procedure), host.jobs.is_cancelled(case_id)
+
+    def check(share: float) -> None:
+        if not regardless and host.jobs.is_cancelled(case_id):
+            raise _Unwanted
+
     try:
-        _fill(analysis, analysis.needs(tasks, start, end), lambda share: None, publish=False)
+        with suppress(_Unwanted):
+            _fill(analysis, analysis.needs(tasks, start, end), check, publish=False)
     except _ShuttingDown:
         raise BackendError("The worker was stopped while it analysed the footage. Ask again.") from None
 

@@ -51,6 +51,14 @@ addEventListener("click", (event) => {
   show();
 });
 addEventListener("popstate", show);
+// A click can put another control under the pointer, such as Resume for Cancel. A double-click must not press that.
+let pressed;
+function guardDoubleClick(event) {
+  const control = event.target.closest("button, a");
+  if (event.detail <= 1) pressed = control;
+  else if (pressed && control !== pressed) (event.preventDefault(), event.stopImmediatePropagation());
+}
+addEventListener("click", guardDoubleClick, { capture: true });
 // A file dropped beside the target would replace the page, and end any upload with it.
 for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());

@@ -1,6 +1,6 @@
 """Cases and their timelines."""
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from memory_store.cases import Case
@@ -8,6 +8,7 @@ from memory_store.timeline import CoveredSpan
 from perception.evidence import Interval
 from perception.procedure_names import MAX_LENGTH
 from surgeye.api.common import UPLOADS, Wired
+from surgeye.api.departures import Abandoned
 from surgeye.api.forms import UNLIMITED, form_schema, read_form
 
 router = APIRouter(prefix="/v1/cases", tags=["cases"])
@@ -39,11 +40,16 @@ class CaseTimeline(BaseModel):
     max_body_size=UNLIMITED,
     openapi_extra={"requestBody": {"required": True, "content": form_schema(Upload, parts=True)}},
 )
-def add_case(request: Request, service: Wired) -> Case:
-    """Store a recording and queue its analysis. Repeat `file` for a recording in parts, in order."""
+def add_case(request: Request, response: Response, service: Wired, abandoned: Abandoned) -> Case:
+    """Store a recording and queue its analysis. Repeat `file` for a recording in parts, in order.
+
+    If a case had this footage already, the `Link` header names it as `rel="duplicate"`.
+    """
     with UPLOADS.take(), service.receive() as upload:
         form = read_form(request, Upload, upload.add, service.settings.max_upload)
-        case = upload.finish(form.procedure)
+        case = upload.finish(form.procedure, abandoned)
+    if upload.duplicate_of:
+        response.headers["Link"] = f'<{router.prefix}/{upload.duplicate_of}>; rel="duplicate"'
     return service.enqueue(case.id)
 
 

@@ -10,11 +10,12 @@ export function problem(status, body) {
   return Object.assign(new Error(message), { status });
 }
 
+/** A request that was called off fails with the reason for that. */
+const interrupted = (signal) => () => Promise.reject(signal?.aborted ? signal.reason : problem(0));
+
 async function request(path, { json, ...options } = {}) {
   const sent = json && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(json) };
-  const response = await fetch(path, { ...sent, ...options }).catch((error) => {
-    throw error.name === "AbortError" ? error : problem(0);
-  });
+  const response = await fetch(path, { ...sent, ...options }).catch(interrupted(options.signal));
   if (!response.ok) throw problem(response.status, await response.json().catch(() => null));
   return response;
 }
@@ -25,7 +26,7 @@ export const api = async (path, options) => (await request(path, options)).json(
 export async function* stream(path, options) {
   const reader = (await request(path, options)).body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = ""; ;) {
-    const { value, done } = await reader.read().catch(() => Promise.reject(problem(0)));
+    const { value, done } = await reader.read().catch(interrupted(options.signal));
     if (done) return;
     const events = (rest + value).split("\n\n");
     rest = events.pop();

@@ -2,12 +2,25 @@
 
 import { h, icon, iconButton } from "./dom.js";
 
-export function toast(text, { failed = false, action } = {}) {
+function message(text, { failed = false, action } = {}) {
   const note = h(failed ? ".toast.failed" : ".toast", icon(failed ? "alert" : "check"), h("span", text), action);
   note.append(iconButton("close", "Dismiss"));
   note.addEventListener("click", (event) => event.target.closest("button") && note.remove());
+  return note;
+}
+
+export function toast(text, options = {}) {
+  const note = message(text, options);
   document.querySelector("#toasts").replaceChildren(note);
-  setTimeout(() => note.remove(), failed ? 15_000 : 8000);
+  setTimeout(() => note.remove(), options.failed ? 15_000 : 8000);
+}
+
+const notices = new Map();
+
+/** A message that outlasts a change of view. It stays until it is dismissed, or its `topic` gets another or null. */
+export function notice(topic, text, options) {
+  notices.get(topic)?.remove();
+  if (text) notices.set(topic, document.querySelector("#notices").appendChild(message(text, options)));
 }
 
 /** A handler that marks its button busy until `task` ends, and shows a failure where the user is looking. */

@@ -23,6 +23,7 @@ export async function chat(review, opening) {
     ariaLabel: "Question",
   });
   const send = h("button.primary.square", { ariaLabel: "Ask", title: "Ask" }, icon("send"));
+  const stop = h("button.square", { type: "button", ariaLabel: "Stop", title: "Stop" }, icon("stop"));
   const now = h("span");
   const atPlayhead = toggle(now, { title: "Answer as if the recording ended at the playhead" });
   const compare = comparison.model && toggle(h("span", `Compare with ${comparison.model}`));
@@ -37,12 +38,13 @@ export async function chat(review, opening) {
   function update() {
     intro.hidden = turns.children.length > 0;
     fresh.hidden = !intro.hidden;
-    fresh.disabled = send.disabled;
+    fresh.disabled = send.hidden = send.disabled;
+    stop.hidden = !send.disabled;
   }
 
   function ask(question, at = atPlayhead.control.checked ? Math.round(review.time * 1000) / 1000 : undefined) {
     if (!question.trim()) return;
-    addTurn(question, at, (context, shown) => {
+    addTurn(question, at, (context, shown, signal) => {
       const json = { ...context, question, ...(compare?.control.checked && { compare: true }) };
       return listen(stream("/v1/chat/stream", { json, signal }), shown, toEnd);
     });
@@ -50,7 +52,7 @@ export async function chat(review, opening) {
 
   /** A reading keeps the "now" of its question, wherever the playhead has gone since. */
   function choose({ reading, query }, at) {
-    addTurn(reading, at, (context, shown) => {
+    addTurn(reading, at, (context, shown, signal) => {
       shown.doing("Reading the evidence");
       return api("/v1/query", { json: { ...context, query }, signal });
     });
@@ -59,12 +61,16 @@ export async function chat(review, opening) {
   async function addTurn(text, at, getAnswer) {
     if (send.disabled) return;
     const shown = turn(review, text, at, choose);
+    // The server ends a question, and any analysis for it, when its connection closes.
+    const asking = new AbortController();
+    stop.onclick = () => (asking.abort(new Error("You stopped this question.")), field.focus());
     send.disabled = true;
     turns.append(shown.element);
     update();
     toEnd();
     try {
-      const answer = await getAnswer({ case_id: review.case.id, conversation_id: conversation, at }, shown);
+      const context = { case_id: review.case.id, conversation_id: conversation, at };
+      const answer = await getAnswer(context, shown, AbortSignal.any([signal, asking.signal]));
       conversation = answer.conversation_id;
       shown.answer(answer);
       // The question may have run perception.
@@ -119,7 +125,7 @@ export async function chat(review, opening) {
     { ariaLabel: "Chat" },
     h("header", h("h2", "Chat"), fresh),
     log,
-    h("form.composer", { onsubmit }, modelStatus(signal), h(".entry", field, send), atPlayhead, compare),
+    h("form.composer", { onsubmit }, modelStatus(signal), h(".entry", field, send, stop), atPlayhead, compare),
   );
 }
 

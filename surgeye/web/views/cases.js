@@ -4,9 +4,10 @@ import { api, casePath, poll } from "../lib/api.js";
 import { emptyState, fill, h, icon, iconButton, setTitle } from "../lib/dom.js";
 import { attempt, confirm } from "../lib/feedback.js";
 import { date, length, name } from "../lib/format.js";
-import { analysisMeter, isRunning, meter, ribbon } from "../lib/parts.js";
+import { analysisMeter, isRunning, ribbon } from "../lib/parts.js";
 import { uploadEvents, uploads } from "../lib/uploads.js";
 import { dropzone } from "./dropzone.js";
+import { uploadList } from "./uploading.js";
 
 const PAGE = 100;
 
@@ -15,7 +16,7 @@ export async function casesView({ signal }) {
   let phases = new Map();
   let limit = PAGE;
   const rows = new Map();
-  const [list, pending] = [h("ul.rows"), h("ul.rows")];
+  const list = h("ul.rows");
   const [count, rest] = [h("span.count"), h("div")];
   const search = h("input", { type: "search", placeholder: "Search", ariaLabel: "Search cases", oninput: render });
   const sample = cases.find((item) => item.id === "sample");
@@ -26,7 +27,6 @@ export async function casesView({ signal }) {
     const text = (item) => `${item.name} ${procedureOf(item)} ${item.id} ${item.status}`.toLowerCase();
     const found = cases.filter((item) => words.every((word) => text(item).includes(word)));
     place(list, found.slice(0, limit).map(rowOfCase));
-    place(pending, [...uploads].map(rowOfUpload));
     count.textContent = cases.length || "";
     const more = h("button.more", { onclick: () => ((limit += PAGE), render()) }, "Show more");
     fill(rest, found.length > limit && more, !found.length && !uploads.size && nothing(cases.length));
@@ -37,10 +37,6 @@ export async function casesView({ signal }) {
     const state = { ...item, progress: 0, phases: phases.has(item.id) };
     const build = () => caseRow(item, phases.get(item.id), refresh);
     return rowFor(item.id, state, build, isRunning(item) && analysisMeter(item));
-  }
-
-  function rowOfUpload(entry) {
-    return rowFor(entry, entry.error, () => uploadRow(entry), uploadMeter(entry));
   }
 
   /** A row is rebuilt only when more than its progress changes, so that its buttons keep focus and clicks. */
@@ -81,7 +77,7 @@ export async function casesView({ signal }) {
     ".page",
     h(".welcome", dropzone(signal), offer),
     h("header.heading", h("h1", "Cases", count), h("label.search", icon("search"), search)),
-    pending,
+    uploadList(signal),
     list,
     rest,
   );
@@ -152,18 +148,3 @@ function caseRow(item, phases, refresh) {
 }
 
 const failure = (text) => h("p.error", icon("alert"), h("span", text));
-
-const uploadMeter = ({ error, progress }) =>
-  !error && (progress < 1 ? meter("Uploading", progress) : meter("Checking the file"));
-
-const uploadRow = (entry) =>
-  h(
-    "li.case",
-    h(
-      ".about",
-      h("span.title", entry.name),
-      h("p", entry.error ? "Not stored" : "Keep this tab open until the upload ends"),
-    ),
-    h(".state", { role: entry.error ? "alert" : null }, entry.error && failure(entry.error)),
-    h(".actions", h("button.quiet", { onclick: entry.dismiss }, entry.error ? "Dismiss" : "Cancel")),
-  );
