@@ -1,5 +1,6 @@
 """Opening label files, with errors that name the file and the line."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any
 
 import PIL.Image
 import PIL.ImageFile
+from bs4.dammit import UnicodeDammit
 
 from perception.errors import InputError, TooLargeError
 
@@ -21,16 +23,19 @@ def malformed(path: Path, line: int, problem: str) -> InputError:
     return InputError(f"{path}, line {line}: {problem}")
 
 
-def read_text(path: Path, errors: str = "strict") -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_LABEL_BYTES:
             raise TooLargeError(f"{path} is larger than the 1 GiB limit for a label file.")
-        return path.read_text("utf-8-sig", errors)
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise malformed(path, line, 'this is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).') from error
+
+
+def read_text(path: Path) -> str:
+    """In the encodings that Excel saves: UTF-8, UTF-16 and, for its plain CSV, Windows-1252."""
+    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return io.StringIO(text, newline=None).read()
 
 
 def read_json(path: Path) -> Any:

@@ -4,15 +4,18 @@ import math
 import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 from unicodedata import normalize
 
-from perception.datasets.label_files import entry, malformed
+from perception.datasets.label_files import entry
 from perception.datasets.names import label_name
+from perception.datasets.sheets import Sheet
 from perception.errors import InputError
 
-_FLAGS = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(("0", "false", "no", "n"), False)
+# Spreadsheets write TRUE and FALSE in the language of their menus.
+_YES = "1 true yes y x ✓ ✔ present wahr ja vrai oui verdadero sí si vero sì verdadeiro sim waar sant sand tosi prawda"
+_NO = "0 false no n absent falsch nein faux non falso não onwaar nee falskt falsk usann nej epätosi fałsz"
+_FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null"})
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
@@ -23,17 +26,17 @@ GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 
 
 def _flag(text: str) -> bool | None:
-    return _FLAGS.get(re.sub(r"([.,]0+)?(e\+0+)?$", "", text.lower()))
+    return _FLAGS.get(re.sub(r"([.,]0+)?(e\+0+)?$", "", normalize("NFKC", text).lower()))
 
 
 def is_flag(text: str) -> bool:
     return _flag(text) is not None
 
 
-class Sheet(Protocol):
+class Header(Protocol):
     """What a row needs to know about its table."""
 
-    path: Path
+    sheet: Sheet
     columns: dict[str, int]
 
     @property
@@ -42,16 +45,16 @@ class Sheet(Protocol):
 
 @dataclass(slots=True)
 class Row:
-    table: Sheet
+    table: Header
     line: int
     cells: list[str]
 
     def error(self, problem: str) -> InputError:
-        return malformed(self.table.path, self.line, problem)
+        return self.table.sheet.error(self.line, problem)
 
     def blamed(self) -> AbstractContextManager[None]:
         """Report a `ValueError` as this row's fault."""
-        return entry(self.table.path, f"line {self.line}")
+        return entry(self.table.sheet.path, self.table.sheet.where(self.line))
 
     def get(self, column: str) -> str:
         """The cell's text; empty if the column or its value is missing."""

@@ -19,7 +19,7 @@ FRAME_KEYS = ("image", "time", "frame")
 
 def has_column(path: Path, column: str) -> bool:
     try:
-        return bool(Table(path, [column], aliases=ALIASES, errors="replace").columns)
+        return bool(Table(path, [column], aliases=ALIASES).columns)
     except InputError:
         return False
 

@@ -1,8 +1,12 @@
+from datetime import date, time, timedelta
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from perception.datasets import read_case
+from perception.datasets.label_files import read_text
 from perception.datasets.table import Table
 from perception.errors import InputError
 
@@ -48,11 +52,43 @@ def test_another_number_settles_the_decimal_mark(write):
     assert read(write("labels.csv", "label;start\nhook;1,250\nhook;2,5")) == [("hook", 1.25), ("hook", 2.5)]
 
 
-def test_text_in_another_encoding_is_refused_with_its_line(tmp_path):
-    (tmp_path / "labels.csv").write_bytes("label,start\nhémostase,1".encode("cp1252"))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("label", ["hémostase", "spülung", "ñ", "ablösung_größer", "cœur"])
+def test_every_encoding_that_excel_saves_is_read(tmp_path, encoding, label):
+    (tmp_path / "labels.csv").write_bytes(f"label;start\r\n{label};1".encode(encoding))
 
-    with pytest.raises(InputError, match="line 2: this is not UTF-8"):
-        read(tmp_path / "labels.csv")
+    assert read(tmp_path / "labels.csv") == [(label, 1)]
+
+
+def test_a_workbook_reads_as_it_is_shown(tmp_path):
+    book = Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Monday")
+    cells = [(1.255, "General"), (time(5, 30), "h:mm"), (time(0, 5, 30), "mm:ss"), (timedelta(hours=1), "[h]:mm:ss")]
+    sheet.append(["Theatre 4"]), sheet.append([None, "Label", "Start", "Day", "Done"])
+    for value, layout in cells:
+        sheet.append([None, "Hook", value, date(2024, 2, 1), True, "a note"])
+        sheet.cell(sheet.max_row, 3).number_format = layout
+    book.save(tmp_path / "labels.xlsx")
+    first, *_ = Table(tmp_path / "labels.xlsx", ["label"])
+
+    assert [start for _, start in read(tmp_path / "labels.xlsx")] == [1.255, 330, 330, 3600]
+    assert (first.text("day"), first.flag("done")) == ("2024-02-01", True)
+    assert "labels.xlsx, sheet Monday, row 3: wrong" in str(first.error("wrong"))
+
+
+@pytest.mark.parametrize(("name", "message"), [("a.xlsx", "cannot be read as a workbook"), ("a.xls", "Save it as")])
+def test_a_workbook_that_cannot_be_read_is_refused(write, name, message):
+    with pytest.raises(InputError, match=message):
+        read(write(name, "label,start"))
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=12))
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, word):
+    path = tmp_path_factory.getbasetemp() / "text.csv"
+    path.write_text(text := f"label,start\n{word},1", encoding="utf-8")
+
+    assert read_text(path) == text
 
 
 def test_accents_read_the_same_however_they_are_composed(write):
