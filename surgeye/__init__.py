@@ -1,5 +1,6 @@
 """Ask questions about surgical video and get answers that cite their evidence."""
 
+from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING
 
 from perception.errors import SurgEyeError
@@ -8,6 +9,11 @@ if TYPE_CHECKING:
     from surgeye.notebook import Answer, Interval, Operation, SurgEye
 
 __all__ = ["Answer", "Interval", "Operation", "SurgEye", "SurgEyeError"]
+
+try:
+    __version__ = version("surgeye")
+except PackageNotFoundError:  # A checkout that was never installed.
+    __version__ = "unreleased"
 
 
 def __getattr__(name: str) -> object:

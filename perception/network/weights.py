@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from perception.errors import BackendError
+from perception.hub import locate
 
 _FILE = "model.safetensors"
 _RENAMES = {
@@ -24,12 +25,13 @@ _RENAMES = {
 
 
 def fetch(source: str) -> Path:
-    """The weights file of a Hugging Face repository, or a local one. Once cached, it needs no network."""
+    """The weights file of REPOSITORY[@REVISION] on Hugging Face, or a local one. Once cached, it needs no network."""
     if Path(source).is_file():
         return Path(source)
+    repository, revision = locate(source)
     try:
-        cached = try_to_load_from_cache(source, _FILE)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(source, _FILE))
+        cached = try_to_load_from_cache(repository, _FILE, revision=revision)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(repository, _FILE, revision=revision))
     except Exception as error:  # The hub raises its own, its HTTP client's and the system's errors.
         raise BackendError(f"Cannot get the backbone's weights from {source}: {error}") from error
 

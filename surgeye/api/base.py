@@ -2,12 +2,12 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import anyio.to_thread
 from fastapi import FastAPI
 
+from surgeye import __version__
 from surgeye.api import errors, health
 from surgeye.api.access import Access
 from surgeye.api.observe import Observe
@@ -31,7 +31,7 @@ def base_app(service: Service, title: str, lifespan: Lifespan | None = None) -> 
 
     app = FastAPI(
         title=title,
-        version=_version(),
+        version=__version__,
         lifespan=run,
         docs_url=None,  # Both documentation pages load scripts from outside.
         redoc_url=None,
@@ -49,13 +49,6 @@ def base_app(service: Service, title: str, lifespan: Lifespan | None = None) -> 
     if service.settings.api_keys:
         _document_keys(app)
     return app
-
-
-def _version() -> str:
-    try:
-        return version("surgeye")
-    except PackageNotFoundError:
-        return "unreleased"
 
 
 def _document_keys(app: FastAPI) -> None:

@@ -1,10 +1,12 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from perception.errors import InputError, SurgEyeError
+from surgeye import __version__
 from surgeye.cli import ask, backup, bench, cases, evaluate, export, perceive, serve, speed, train, vlm
 
 app = typer.Typer(
@@ -18,6 +20,21 @@ for module in (ask, perceive, cases, export, backup, serve, train, evaluate, spe
     app.add_typer(module.app)
 app.add_typer(bench.app, name="bench")
 app.add_typer(vlm.app, name="vlm")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"surgeye {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

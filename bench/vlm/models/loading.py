@@ -1,5 +1,6 @@
 """Loading a transformers checkpoint, for answering and for tuning."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -7,14 +8,18 @@ from safetensors import SafetensorError
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from perception.errors import InputError
+from perception.hub import locate
 
 
 def load(source: str, **processor_options: Any) -> tuple[Any, Any]:
-    """The model and its processor, from a folder or a Hugging Face name."""
+    """The model and its processor, from a folder or REPOSITORY[@REVISION] on Hugging Face."""
+    name, revision = (source, None) if Path(source).is_dir() else locate(source)
+    revision = revision or "main"
     try:
-        processor = AutoProcessor.from_pretrained(source, trust_remote_code=False, **processor_options)
+        processor = AutoProcessor.from_pretrained(name, revision=revision, trust_remote_code=False, **processor_options)
         model = AutoModelForImageTextToText.from_pretrained(
-            source,
+            name,
+            revision=revision,
             dtype=torch.bfloat16 if has_bfloat16() else torch.float32,
             use_safetensors=True,
             trust_remote_code=False,
