@@ -94,6 +94,12 @@ def _reasons(view: CaseView, unknown: Spans) -> str:
             reasons.append(f"{reason} ({when(spans)})" if spans.duration >= 1 else reason)
             rest -= spans
     if rest and (not reasons or rest.duration > 1):
-        running = view.served == "partial"
-        reasons.append("it has not been analysed yet" if running else "it was not analysed or labelled")
+        reasons.append(_why_unanalysed(view))
     return listed(reasons)
+
+
+def _why_unanalysed(view: CaseView) -> str:
+    if view.served == "partial":
+        return "it has not been analysed yet"
+    has_stopped = view.store.cases.get(view.provider.case_id).status == "failed"
+    return "its analysis was cancelled or broke off" if has_stopped else "it was not analysed or labelled"

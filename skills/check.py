@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from skills import constants
 from skills.errors import AmbiguousError, QueryError
-from skills.lexicon import Lexicon
+from skills.lexicon import CRITICAL_VIEW, CVS, Lexicon
 from skills.registry import Operator, Parameter, operators
 from skills.tree import Call, Constant, Node, quote
 from skills.types import Duration, Label, Labels, Moment, Names, Number, Percent, Series, Signal, Word
@@ -155,6 +155,8 @@ class _Checker:
                 raise _MisfitError(problem)
             return 0, plain
         node = self._node(tree, depth)
+        if wanted is Signal and str(node) == CVS and self._lexicon.match(CRITICAL_VIEW).is_known:
+            node = self._label(CRITICAL_VIEW)  # "Was the CVS seen?" must not be a yes for one criterion.
         if issubclass(node.type, wanted) or (wanted is Signal and _is_signal(node)):
             return 0, node
         if isinstance(node, Constant) and {node.type, wanted} == {Moment, Duration}:  # "5 min" in, or "2:30" long.

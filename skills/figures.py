@@ -5,7 +5,7 @@ from math import ceil, isinf
 
 from perception.evidence import DETECTION, PHASE, SEGMENTATION, TRIPLET
 from perception.spans import clock
-from skills.lexicon import Term
+from skills.lexicon import CVS, Term
 from skills.phrasing import counted, length, listed, number, quoted, spoken
 from skills.types import Duration, Label, Moment, Names, Number, Percent, Place, Quantity
 
@@ -74,6 +74,8 @@ def title(term: Term) -> str:
         return f"the action {quoted(name)}"
     if term.task == PHASE:
         return name
+    if term.task == CVS:
+        return f"the {name}" if term.needs_all else f"the criterion {quoted(name)}"
     # "The clipping event" must not be taken for the phase of nearly that name.
     is_plain = term.task in (DETECTION, SEGMENTATION, "") or name.endswith(term.task)
     return f"the {name}" if is_plain else f"the {name} {spoken(term.task)}"

@@ -11,7 +11,9 @@ from skills.words import respelled, stem, words
 
 STEP = "step"
 _AUTHORITY = (DETECTION, PHASE, STEP, EVENT, SEGMENTATION)
-_NOUNS = {DETECTION: "instrument", SEGMENTATION: "structure", TRIPLET: "action"}
+CVS, CRITICAL_VIEW = "cvs", "critical_view"
+CRITERIA = ("two_structures", "hepatocystic_triangle_cleared", "cystic_plate_exposed")
+_NOUNS = {DETECTION: "instrument", SEGMENTATION: "structure", TRIPLET: "action", CVS: "critical-view finding"}
 
 
 def noun(task: str) -> str:
@@ -28,6 +30,12 @@ class Term:
     labels: tuple[str, ...] = ()
     is_kind: bool = False
     """It stands for a whole task, as "instruments" does."""
+    needs_all: bool = False
+    """It is present only where all of its labels are, as the critical view is."""
+
+    @property
+    def parts(self) -> list["Term"]:
+        return [Term(label, self.task, (label,)) for label in self.labels]
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,8 @@ class Lexicon:
         terms = [Term(name, task, (name,)) for task in labels if task != TRIPLET for name in labels[task]]
         for group, members in phrases("groups").items():
             terms.append(Term(group, SEGMENTATION, tuple(m for m in members if m in labels.get(SEGMENTATION, ()))))
+        if set(CRITERIA) <= set(labels.get(CVS, ())) and all(term.name != CRITICAL_VIEW for term in terms):
+            terms.append(Term(CRITICAL_VIEW, CVS, CRITERIA, needs_all=True))
         parts = {part for triplet in labels.get(TRIPLET, ()) for part in triplet.split(",")}
         terms += map(Term, sorted({*synonyms, *parts, *phrases("verbs")} - {term.name for term in terms}))
         spellings = synonyms | phrases("verbs")

@@ -14,14 +14,14 @@ from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET
 from perception.spans import clock
 from skills.clauses import IN_VIEW, UNDER_WAY, Clause
 from skills.figures import Aside, extent, shown, title
-from skills.lexicon import STEP, noun
+from skills.lexicon import CVS, STEP, noun
 from skills.phrasing import listed, ordinal, quoted, spoken
 from skills.registry import SCOPE
 from skills.tree import Call, Constant, Node
 from skills.types import Label, Labels, Moment, Names, Quantity, Series, Signal, Truth, Word
 
 _STATES = dict.fromkeys([noun(DETECTION), noun(SEGMENTATION), ""], IN_VIEW)
-_STATES |= dict.fromkeys(map(noun, (PHASE, STEP, EVENT, TRIPLET)), UNDER_WAY)
+_STATES |= dict.fromkeys(map(noun, (PHASE, STEP, EVENT, TRIPLET)), UNDER_WAY) | {noun(CVS): "observed"}
 _NOUNS = {"phase_at": PHASE, "tool_of": "instrument", "verb_of": "verb", "target_of": "target"}
 _NOUNS |= {"action": "action", "actions_of": "action"}
 """What the labels are called that these operators give. Any other gives labels like those that it is given."""
@@ -61,7 +61,7 @@ class Wording:
         figure = (
             extent(value) if isinstance(value, Quantity) else shown(value) or ("unknown" if value.maybe else "none")
         )
-        return figure if isinstance(node, Call) and node.operator.is_bare else f"{self.name(node)} ({figure})"
+        return figure if isinstance(node, Call) and node.operator.name == "now" else f"{self.name(node)} ({figure})"
 
     def is_several(self, node: Node) -> bool:
         value = self.values.get(node)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
-from skills import withheld
+from skills import critical_view, withheld
 from skills.check import check
 from skills.errors import AmbiguousError
 from skills.evaluate import Evaluation
@@ -29,8 +29,8 @@ def run_query(view: CaseView, text: str, earlier: Mapping[str, str] | None = Non
     queries = list(islice(_readings(text, view.lexicon, earlier or {}), _MAX_CHOICES))
     if len(queries) != 1 or queries[0][1]:
         return Outcome.asking([Choice(reading(query), str(query)) for query, _ in queries])
-    query = queries[0][0]
-    return withheld.explained(view, query, render(Evaluation(view, query)))
+    evaluation = Evaluation(view, queries[0][0])
+    return withheld.explained(view, evaluation.query, critical_view.itemised(evaluation, render(evaluation)))
 
 
 def _readings(

@@ -8,7 +8,8 @@ from skills.tree import PRECEDENCE
 BASICS = """\
 A query is one Python-like expression. A label, such as `hook`, is a signal: true wherever it is present. \
 `instruments`, `phases`, `steps`, `events`, `anatomy` and `actions` are all labels of that kind, and \
-`[a, b]` is a list. Times and amounts are in quotes: "12:30" (minutes and seconds), "1:05:00", "5 min", \
+`[a, b]` is a list. `critical_view` is its three criteria at once. \
+Times and amounts are in quotes: "12:30" (minutes and seconds), "1:05:00", "5 min", \
 "90 s", "40%". `...` stands for any of: """ + "; ".join(f"{name}= {meaning}" for name, (_, meaning) in SCOPE.items())
 
 

@@ -1,6 +1,6 @@
 """A case as one question sees it: the timeline up to the question's "now", with each label as a signal."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from operator import and_
 
@@ -67,6 +67,8 @@ class CaseView:
         have gone on through it. A window that is mostly unusable rules nothing out. Likewise, unsure time at the edge
         of an episode can only make that episode longer.
         """
+        if term.needs_all:
+            return reduce(and_, (self.signal(part, window) for part in term.parts))
         self.check()
         self.require([term], window)
         self.used[term] = self.used.get(term, Spans()) | window
@@ -101,7 +103,11 @@ class CaseView:
         """Have what these terms rest on analysed over the window, where no label file or reviewer has spoken."""
         labels = [(term.task, label) for term in terms if not self._is_labelled(term, window) for label in term.labels]
         if wanted := sorted(tasks_under(labels, self.timeline.labels)):
-            served = self.provider.ensure(wanted, window.start, window.end)
+            self.analyse(wanted, window)
+
+    def analyse(self, tasks: Sequence[str], window: Spans) -> None:
+        if window:
+            served = self.provider.ensure(tasks, window.start, window.end)
             self.served = max(self.served, served, key=("memory", "perception", "partial").index)
             self.timeline = self.store.timeline(self.provider.case_id, self.provider.procedure)
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-_FIRST = "signals episodes arithmetic measures truths labels actions picture ranking overview".split()
+_FIRST = "signals episodes arithmetic measures truths labels actions picture technique ranking overview".split()
 """The order in which the docs list them. Other modules follow by name."""
 
 for _name in (*_FIRST, *(module.name for module in iter_modules(__path__))):

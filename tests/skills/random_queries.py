@@ -6,6 +6,9 @@ from skills.types import Duration, Label, Labels, Moment, Names, Number, Percent
 from tests.skills.worlds import LABELS, LENGTH
 
 SIGNATURES = [signature for group in operators().values() for signature in group]
+ESTIMATES = {"path_length", "time_out_of_body", "first_clip"}
+"""Their bounds rest on an assumption, or on frames that a world does not have. test_technique.py has them."""
+COUNTABLE = [signature for signature in SIGNATURES if signature.name not in ESTIMATES]
 
 _OUTLINED = [*LABELS["detection"], *LABELS["segmentation"]]
 _PLAIN = [*_OUTLINED, *LABELS["phase"], "smoke"]
@@ -54,7 +57,7 @@ def _call(rng, signature, depth):
 
 def _of_type(rng, wanted, depth):
     fits = (Signal, Label, Labels) if wanted is Signal and rng.random() < 0.2 else wanted
-    makers = [signature for signature in SIGNATURES if isinstance(wanted, type) and issubclass(signature.returns, fits)]
+    makers = [signature for signature in COUNTABLE if isinstance(wanted, type) and issubclass(signature.returns, fits)]
     if wanted in _LEAVES and (not makers or depth <= 0 or rng.random() < 0.4):
         return rng.choice(_LEAVES[wanted])
     if depth <= 0:  # A truth or a series has no leaves, so it ends in a call that takes labels.

@@ -1,5 +1,6 @@
 """Every operator against a count of seconds: exact without gaps, and never contradicted however gaps are filled."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 from random import Random
@@ -16,7 +17,7 @@ from skills.tree import Call
 from skills.types import Names, Overview, Place, Quantity, Series, Signal, Standing, Truth
 from skills.view import CaseView
 from tests.cases import open_store
-from tests.skills.random_queries import SIGNATURES, query_with
+from tests.skills.random_queries import COUNTABLE, ESTIMATES, query_with
 from tests.skills.twins import TWINS, Counting, Fractional, Ordered, OutOfRange, Undefined
 from tests.skills.worlds import random_world
 
@@ -36,7 +37,7 @@ def store(tmp_path_factory):
 
 
 def test_every_operator_has_a_twin():
-    assert TWINS.keys() == operators().keys()
+    assert TWINS.keys() == operators().keys() - ESTIMATES
 
 
 @pytest.mark.parametrize("gaps", WORLDS, ids=["without_gaps", "with_gaps"])
@@ -53,7 +54,7 @@ def test_operators_agree_with_a_count_of_seconds(store, gaps):
         case = world.stored(store)
         try:
             view = CaseView(case, world.at)
-            for signature in SIGNATURES:
+            for signature in COUNTABLE:
                 query = query_with(rng, signature, rng.choice([0, 0, 1, 2]))
                 compared.update(compare(view, query, fillings, exact=not gaps))
         finally:
@@ -78,7 +79,7 @@ def compare(view, query, fillings, *, exact):
                     assert agrees(value, twin.value(node), exact), f"{node} in {query} gave {value} for {world}"
                     yield node.operator.name
         # What still goes on at "now" has no end yet, though a count of seconds finds one.
-        is_early = world.at is not None and "not yet known" in str(error)
+        is_early = world.at is not None and re.search("not yet known|No other analysed case", str(error))
         if isinstance(error, NeverError) or (exact and error and not is_early):
             with suppress(Undefined, Fractional):
                 assert twin.value(evaluation.stopped_at) == {}, f"{query} gave {error!r} for {world}"

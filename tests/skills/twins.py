@@ -298,6 +298,16 @@ def overview(c, tasks):
     return [term for task in tasks for term in which(c, kind(task))]
 
 
+def instrument_changes(c):
+    working = [term for term in kind("detection") if term.name != "grasper"]
+    here = ([term for term in working if second in c.present(term)] for second in sorted(c.window))
+    return max(len(list(groupby(found for found in here if len(found) == 1))) - 1, 0)
+
+
+def idle_time(c):
+    return c.length(c.window - c.world.unusable - frozenset().union(*map(c.present, kind("detection"))))
+
+
 def versus_other_cases(c, measure):
     return c.value(measure), Counting(replace(c.other, at=c.world.at), c.other).value(measure)
 
@@ -378,6 +388,8 @@ TWINS = {
     "position": position,
     "in_frame": in_frame,
     "near": near,
+    "idle_time": idle_time,
+    "instrument_changes": instrument_changes,
     "longest": by_time(Counting.length, -1),
     "shortest": by_time(Counting.length, 1),
     "most_often": by_time(lambda c, what: len(runs(what)), -1),
