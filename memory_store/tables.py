@@ -150,5 +150,10 @@ traces = Table(
     Column("created_at", Double, nullable=False, index=True),
 )
 
+# These belong to no case, so backups copy them by name.
+note_templates = Table(
+    "note_templates", metadata, Column("name", UserText, primary_key=True), Column("text", UserText, nullable=False)
+)
+
 # Things that happen once in a database's life, such as adding the sample case.
 markers = Table("markers", metadata, Column("name", Text, primary_key=True))

@@ -17,6 +17,7 @@ from memory_store.backup.rows import case_ids, copy_case, copy_lasting_markers
 from memory_store.cases import Cases
 from memory_store.database import Database
 from memory_store.media import Media
+from memory_store.note_templates import copy_note_templates
 from memory_store.store import Store
 from perception.errors import BackendError, InputError
 
@@ -49,6 +50,7 @@ def _fill(store: Store, folder: Path, progress: Callable[[float], None]) -> Mani
                     copy_case(source, target, case_id)
             with copy.write() as target:
                 copy_lasting_markers(source, target)
+                copy_note_templates(source, target)
         cases, footage, lacking = Cases(copy).list(), {}, []
         for done, case in enumerate(cases):
             progress(done / len(cases))

@@ -14,6 +14,7 @@ from memory_store.backup.rows import case_ids, copy_case, copy_lasting_markers
 from memory_store.cases import Cases
 from memory_store.database import Database
 from memory_store.media import Media
+from memory_store.note_templates import copy_note_templates
 from memory_store.store import Store
 
 
@@ -37,6 +38,7 @@ def restore_backup(
         with closing(Database(URL.create("sqlite", database=str(path)))) as copy:
             with copy.read() as source, store.database.write() as target:
                 copy_lasting_markers(source, target)
+                copy_note_templates(source, target)
             cases = Cases(copy).list()[::-1]
             for done, case in enumerate(cases):
                 progress(done / len(cases))

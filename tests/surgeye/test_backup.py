@@ -8,6 +8,7 @@ import pytest
 from fastapi.testclient import TestClient
 from typer.testing import CliRunner
 
+from memory_store import note_templates
 from memory_store.backup import check_backup, make_backup, restore_backup
 from memory_store.corrections import Corrections
 from memory_store.ownership import case_tables
@@ -58,10 +59,15 @@ def test_every_row_and_file_travels_to_postgresql_and_s3_and_back(
     first, last = make_service(), make_service(home=tmp_path / "last")
     large = make_service(database_url=postgres_url, storage_url=s3_url)
     populate(first, operation)
+    for service, saved in ((first, {"shared": "first", "own": "kept"}), (large, {"shared": "large"})):
+        for name, text in saved.items():
+            note_templates.save(service.store.database, name, "replaced")
+            note_templates.save(service.store.database, name, text)
     for name, source, target in (("one", first, large), ("two", large, last)):
         make_backup(source.store, tmp_path / name)
         assert len(restore(target, tmp_path / name).added) == 2
         assert contents(target) == contents(first)
+        assert note_templates.saved(target.store.database) == {"shared": "large", "own": "kept"}
     assert add_labelled(large.store), "its counters have moved past the restored ids"
 
 

@@ -96,7 +96,7 @@ def encoder(monkeypatch):
     """Goes on for as long as it may, and says when it began and ended."""
     state = SimpleNamespace(began=threading.Event(), ended=threading.Event(), allowed=True)
 
-    def encode(recording, file, start, end, edit):
+    def encode(recording, file, start, end, edit, made_by):
         state.began.set()
         try:
             while state.allowed and not state.ended.wait(0.01):
