@@ -1,5 +1,7 @@
-"""The only way for pixels into an export: without sound or metadata, and only what a model took for the field."""
+"""The only way for pixels into an export: nothing else of the recording, and only what a model took for the field."""
 
+from collections.abc import Generator
+from functools import partial
 from typing import IO
 
 import numpy as np
@@ -8,7 +10,8 @@ from memory_store.corrections import STAGES
 from perception.spans import Spans
 from perception.stage import Image
 from surgeye.exports.lanes import union
-from surgeye.exports.video import Edit, write_video
+from surgeye.exports.provenance import provenance
+from surgeye.exports.video import Edit, Shown, pictures, video_size, write_video
 from surgeye.exports.watch import Watch
 from surgeye.service import Service
 
@@ -21,15 +24,21 @@ class Footage:
         provider = service.provider(case_id, watch.deadline, wait=True)
         provider.ensure([task for task in service.timeline(case_id).labels if task not in STAGES], start, end)
         self.hidden = _hidden(service, case_id)
+        self.size = video_size(self._recording)
+        self._made_by = str(provenance(service.store, case_id))
 
     def write(self, file: IO[bytes], draw: Edit | None = None) -> None:
-        def edit(time: float, image: Image) -> Image:
-            self._watch.check()
-            if time in self.hidden:
-                return np.zeros_like(image)
-            return draw(time, image) if draw else image
+        write_video(self._recording, file, self._start, self._end, partial(self._edit, draw), self._made_by)
 
-        write_video(self._recording, file, self._start, self._end, edit)
+    def pictures(self, size: tuple[int, int], draw: Edit | None = None) -> Generator[Shown, None, None]:
+        """What `write` would show, for a video that holds more than this span."""
+        return pictures(self._recording, self._start, self._end, partial(self._edit, draw), size)
+
+    def _edit(self, draw: Edit | None, time: float, image: Image) -> Image:
+        self._watch.check()
+        if time in self.hidden:
+            return np.zeros_like(image)
+        return draw(time, image) if draw else image
 
 
 def _hidden(service: Service, case_id: str) -> Spans:

@@ -1,6 +1,6 @@
-"""Writes part of a recording as an MP4 that every browser plays. Only pixels go in: no sound and no metadata."""
+"""Writes part of a recording as an MP4 that every browser plays. Of the recording, only pixels go in."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from fractions import Fraction
 from typing import IO
@@ -15,6 +15,8 @@ from perception.stage import Image
 
 Edit = Callable[[float, Image], Image]
 """Gives the picture to show for the frame at a time."""
+Shown = tuple[float, float, Image]
+"""A picture, after the seconds of the video at which it appears and goes."""
 
 _TICK = Fraction(1, 1000)
 _SHORTEST = 1 / 31
@@ -23,10 +25,32 @@ _KEYFRAME_SECONDS = 2
 _BT709 = 1
 
 
-def write_video(recording: Recording, file: IO[bytes], start: float, end: float, edit: Edit) -> None:
-    """Frames keep their own times, so the result stays in step with the evidence at any frame rate."""
+def write_video(
+    recording: Recording, file: IO[bytes], start: float, end: float, edit: Edit, made_by: str | None = None
+) -> None:
+    size = video_size(recording)
+    with closing(pictures(recording, start, end, edit, size)) as shown:
+        write_pictures(file, shown, *size, made_by)
+
+
+def video_size(recording: Recording) -> tuple[int, int]:
     width, height = (max(2, side - side % 2) for side in working_size(recording.width, recording.height))
+    return width, height
+
+
+def pictures(
+    recording: Recording, start: float, end: float, edit: Edit, size: tuple[int, int]
+) -> Generator[Shown, None, None]:
+    """Frames keep their own times, so the result stays in step with the evidence at any frame rate."""
+    for shown, until, shot in _shown(recording, start, end):
+        yield shown - start, until - start, edit(shot.time, _fitted(shot.render() if shot.render else None, *size))
+
+
+def write_pictures(file: IO[bytes], shown: Iterator[Shown], width: int, height: int, made_by: str | None) -> None:
+    """`made_by` becomes the file's one tag, which players show as its encoder."""
     with av.open(file, "w", "mp4", container_options={"fflags": "+bitexact"}) as output:
+        if made_by:
+            output.metadata["encoding_tool"] = made_by
         # B-frames would delay the first picture by two frames, which is seconds in slow footage.
         stream = output.add_stream("libx264", rate=30, options={"preset": "veryfast", "crf": "23", "bf": "0"})
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
@@ -41,13 +65,12 @@ def write_video(recording: Recording, file: IO[bytes], start: float, end: float,
                 packet.duration = lengths.pop(packet.pts or 0)
                 output.mux(packet)
 
-        for shown, until, shot in _shown(recording, start, end):
-            picture = edit(shot.time, _fitted(shot.render() if shot.render else None, width, height))
+        for since, until, picture in shown:
             frame = av.VideoFrame.from_ndarray(picture, "rgb24").reformat(format="yuv420p", dst_colorspace="ITU709")
-            frame.pts, frame.time_base = round((shown - start) / _TICK), _TICK
-            lengths[frame.pts] = max(1, round((until - start) / _TICK) - frame.pts)
-            if shown - keyframe >= _KEYFRAME_SECONDS:
-                frame.pict_type, keyframe = av.video.frame.PictureType.I, shown
+            frame.pts, frame.time_base = round(since / _TICK), _TICK
+            lengths[frame.pts] = max(1, round(until / _TICK) - frame.pts)
+            if since - keyframe >= _KEYFRAME_SECONDS:
+                frame.pict_type, keyframe = av.video.frame.PictureType.I, since
             encode(frame)
         encode(None)
 
