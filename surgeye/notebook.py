@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +15,7 @@ from memory_store.traces import Trace
 from perception.errors import InputError
 from perception.evidence import Interval
 from surgeye.exports import FORMATS, FormatName
-from surgeye.exports.clip import clip_name, write_clip
+from surgeye.exports.clip import check_span, clip_name, write_clip
 from surgeye.service import Files, Service
 from surgeye.settings import Settings
 
@@ -104,13 +105,26 @@ class Operation:
             raise InputError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
         return _save(partial(FORMATS[format].write, self._service, self.id), path, FORMATS[format].file_name(self.id))
 
-    def clip(self, start: float, end: float, path: Destination = None, *, overlays: bool = False) -> Path:
-        """No sound, no metadata, and out-of-body frames blanked. This is not certified de-identification."""
-        end = min(end, self.info.duration)
-        if not 0 <= start < end:
-            raise InputError(f"A clip must start before it ends, within the recording's {self.info.duration:g} s.")
-        write = partial(write_clip, self._service, self.id, start=start, end=end, overlays=overlays)
-        return _save(write, path, clip_name(self.id, start, end))
+    def clip(
+        self,
+        start: float,
+        end: float,
+        path: Destination = None,
+        *,
+        overlays: bool = False,
+        tell: Callable[[str], None] = warnings.warn,
+    ) -> Path:
+        """No sound, no metadata, and out-of-body frames blanked. This is not certified de-identification.
+
+        `tell` gets a sentence on whatever was cut off or blanked.
+        """
+        check_span(self.info, start, end)
+
+        def write(file: IO[bytes]) -> None:
+            for note in write_clip(self._service, self.id, file, start, end, overlays=overlays):
+                tell(note)
+
+        return _save(write, path, clip_name(self.info, start, end))
 
     def delete(self) -> None:
         self._service.delete(self.id)

@@ -1,5 +1,6 @@
 """`surgeye export` and `surgeye clip`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -46,16 +47,17 @@ def clip(
     case: str,
     start: Annotated[str, typer.Option(help="Seconds, or a time such as 12:30.")],
     end: Annotated[str, typer.Option()],
-    overlays: Annotated[bool, typer.Option("--overlays", help="Draw masks, boxes, actions and the phase.")] = False,
+    overlays: Annotated[bool, typer.Option("--overlays", help="Draw the evidence, with a legend.")] = False,
     out: Out = None,
 ) -> None:
     """Cut a clip without sound or metadata, with out-of-body frames blanked."""
     from surgeye.exports.clip import CAUTION
     from surgeye.notebook import SurgEye
 
+    tell = partial(typer.echo, err=True)
     with SurgEye(**dict(settings)) as eye:
-        typer.echo(eye.case(case).clip(_seconds(start), _seconds(end), out, overlays=overlays))
-    typer.echo(CAUTION, err=True)
+        typer.echo(eye.case(case).clip(_seconds(start), _seconds(end), out, overlays=overlays, tell=tell))
+    tell(CAUTION)
 
 
 def _seconds(text: str) -> float:

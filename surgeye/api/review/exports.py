@@ -1,6 +1,8 @@
 """Downloads of a case."""
 
+import json
 from functools import partial
+from typing import IO
 
 from fastapi import APIRouter
 from fastapi.responses import Response
@@ -30,8 +32,16 @@ def export_case(case_id: str, format: FormatName, service: Wired, abandoned: Aba
 def export_clip(
     case_id: str, start: Seconds, end: Seconds, service: Wired, abandoned: Abandoned, overlays: bool = False
 ) -> Response:
-    """A span without sound or metadata, with out-of-body frames blanked. This is not certified de-identification."""
-    case = service.case(case_id)
+    """A span without sound or metadata, with out-of-body frames blanked. This is not certified de-identification.
+
+    The header `Surgeye-Notes` is a JSON list of sentences, which say what was cut off or blanked.
+    """
+    case, notes = service.case(case_id), list[str]()
+
+    def write(file: IO[bytes]) -> None:
+        notes.extend(write_clip(service, case.id, file, start, end, overlays=overlays, abandoned=abandoned))
+
     with _EXPORTS.take():
-        write = partial(write_clip, service, case.id, start=start, end=end, overlays=overlays, abandoned=abandoned)
-        return download(write, clip_name(case.id, start, end), "video/mp4")
+        response = download(write, clip_name(case, start, end), "video/mp4")
+    response.headers["Surgeye-Notes"] = json.dumps(notes)
+    return response

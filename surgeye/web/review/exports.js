@@ -1,7 +1,7 @@
 // The dialogs for downloads.
 
 import { download } from "../lib/api.js";
-import { h, icon, toggle } from "../lib/dom.js";
+import { fill, h, icon, toggle } from "../lib/dom.js";
 import { attempt, dialog } from "../lib/feedback.js";
 import { clock, parseTimes } from "../lib/format.js";
 
@@ -72,7 +72,8 @@ export function showClip(review, start, end) {
   // A cited moment gets a little context.
   const times = end - start < 1 ? [Math.max(0, start - 2), Math.min(review.duration, end + 3)] : [start, end];
   const fields = times.map((time) => h("input.time", { value: clock(time) }));
-  const overlays = toggle("Draw masks, boxes, actions and the phase");
+  const overlays = toggle("Draw masks, boxes, actions, events and the phase, with a legend");
+  const told = h(".told", { role: "status" });
   const closed = new AbortController();
   const onsubmit = attempt(async () => {
     const [from, to] = parseTimes(
@@ -80,8 +81,11 @@ export function showClip(review, start, end) {
       times,
     );
     const query = new URLSearchParams({ start: from, end: to, overlays: overlays.control.checked });
-    await download(review.path(`/clip?${query}`), { signal: closed.signal });
-    box.close();
+    fill(told);
+    const headers = await download(review.path(`/clip?${query}`), { signal: closed.signal });
+    const notes = JSON.parse(headers.get("Surgeye-Notes")).map((note) => h("p", note));
+    if (notes.length) fill(told, h("b", "The clip is saved, but it is not all that you asked for."), notes);
+    else box.close();
   });
   const box = dialog(
     "Cut a clip",
@@ -96,6 +100,7 @@ export function showClip(review, start, end) {
         h("b", "This is not certified de-identification:"),
         " watch it before you share it.",
       ),
+      told,
       h("footer", h("button.primary", icon("download"), "Download clip")),
     ),
   );
