@@ -18,9 +18,10 @@ _http = httpx2.Client(trust_env=False, headers={"Connection": "close"})
 
 
 @contextmanager
-def serving_in_thread(app):
+def serving_in_thread(app, port=0):
     with socket.socket(proto=socket.IPPROTO_TCP) as address:
-        address.bind(("127.0.0.1", 0))
+        address.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        address.bind(("127.0.0.1", port))
         address.listen()
         server = uvicorn.Server(uvicorn.Config(app, log_config=None))
         thread = threading.Thread(target=server.run, args=([address],))

@@ -4,13 +4,16 @@ import ipaddress
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from perception.errors import BackendError
 from surgeye.api import signin
-from surgeye.api.errors import problem
+from surgeye.api.errors import explain, problem, wants_page
+from surgeye.api.sessions import COOKIE, Sessions
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -32,8 +35,9 @@ def is_loopback(host: str) -> bool:
 
 
 class Access:
-    def __init__(self, app: ASGIApp, keys: Sequence[str]) -> None:
-        self._app, self._keys = app, signin.Keys(keys)
+    def __init__(self, app: ASGIApp, keys: Sequence[str], sessions: Sessions | None) -> None:
+        """Without `sessions`, only keys get in."""
+        self._app, self._keys, self._sessions = app, keys, sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -51,24 +55,34 @@ class Access:
 
     async def _intercept(self, request: HTTPConnection, receive: Receive) -> Response | None:
         """A refusal or the sign-in page, or None to let the request through."""
-        path, method = request.scope["path"], request.scope.get("method")
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
         # A page cannot add this header to a request for another site, so a valid key settles everything.
-        if scheme.lower() == "bearer" and self._keys.accept(key.strip()):
+        if scheme.lower() == "bearer" and signin.is_key(key.strip(), self._keys):
             return None
         # Without keys, only the host name stops a site that points its own name at 127.0.0.1.
         if not self._keys and not is_loopback(_hostname(request.headers.get("host", ""))):
             return problem(403, "This server answers only as localhost. Set SURGEYE_API_KEYS to use another name.")
         if _is_from_another_site(request):
             return problem(403, "Requests from other web pages are not allowed.")
-        if not self._keys or path == "/healthz":
+        if not self._keys or request.scope["path"] == "/healthz":
             return None
-        if method and path in (signin.SIGN_IN, signin.SIGN_OUT):
-            return await signin.respond(Request(request.scope, receive), self._keys)
-        if self._keys.accept_session(request.cookies.get(signin.COOKIE, "")):
-            return None
-        if method == "GET" and "text/html" in request.headers.get("accept", ""):
-            return signin.page(request.url.path, status=401)
+        if not self._sessions:
+            return problem(401, "Send one of SURGEYE_API_KEYS as `Authorization: Bearer KEY`.")
+        return await self._by_session(request, receive, self._sessions)
+
+    async def _by_session(self, request: HTTPConnection, receive: Receive, sessions: Sessions) -> Response | None:
+        if request.scope["type"] == "http" and request.scope["path"] in (signin.SIGN_IN, signin.SIGN_OUT):
+            return await signin.respond(Request(request.scope, receive), self._keys, sessions)
+        try:
+            if await run_in_threadpool(sessions.is_live, request.cookies.get(COOKIE, "")):
+                return None
+        except BackendError as error:
+            status, message = explain(error)
+            if not wants_page(request):
+                return problem(status, message)
+            return signin.page(signin.address(request), message, status)
+        if wants_page(request):
+            return signin.page(signin.address(request), status=401)
         return problem(401, "Send one of SURGEYE_API_KEYS as `Authorization: Bearer KEY`, or sign in at /signin.")
 
 

@@ -33,5 +33,6 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(routes.router)
     app.mount("/static", pages.Assets(directory=pages.WEB))
     app.router.add_route("/mcp", mcp, ["POST"], include_in_schema=False)  # type: ignore[arg-type]
+    app.add_exception_handler(404, pages.missing)
     app.add_middleware(Departures)
     return app

@@ -11,6 +11,7 @@ from surgeye import __version__
 from surgeye.api import errors, health
 from surgeye.api.access import Access
 from surgeye.api.observe import Observe
+from surgeye.api.sessions import Sessions
 from surgeye.integrity import Inspector, sqlite_files
 from surgeye.service import Service
 
@@ -22,7 +23,7 @@ _THREADS = 256
 Lifespan = Callable[[FastAPI], AbstractAsyncContextManager[object]]
 
 
-def base_app(service: Service, title: str, lifespan: Lifespan | None = None) -> FastAPI:
+def base_app(service: Service, title: str, lifespan: Lifespan | None = None, *, has_database: bool = True) -> FastAPI:
     @asynccontextmanager
     async def run(app: FastAPI) -> AsyncIterator[None]:
         anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
@@ -40,11 +41,11 @@ def base_app(service: Service, title: str, lifespan: Lifespan | None = None) -> 
         responses=errors.RESPONSES,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service, app.state.has_database = service, True
+    app.state.service, app.state.has_database = service, has_database
     app.state.inspector = Inspector(sqlite_files(service.settings))
     errors.install(app)
     app.include_router(health.router)
-    app.add_middleware(Access, keys=service.settings.api_keys)
+    app.add_middleware(Access, keys=service.settings.api_keys, sessions=Sessions(service) if has_database else None)
     app.add_middleware(Observe)
     if service.settings.api_keys:
         _document_keys(app)

@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
+from starlette.requests import HTTPConnection
 from starlette.routing import compile_path
 
 from agent.deadline import AbandonedError
@@ -49,6 +50,11 @@ RESPONSES[413]["content"]["text/plain"] = {}  # From Starlette, which enforces `
 def problem(status: int, message: str) -> JSONResponse:
     headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "5"}}.get(status)
     return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)
+
+
+def wants_page(request: HTTPConnection) -> bool:
+    """Whether a person opened this address in a browser, and would make nothing of JSON."""
+    return request.scope.get("method") == "GET" and "text/html" in request.headers.get("accept", "")
 
 
 def explain(error: BaseException) -> tuple[int, str]:

@@ -53,8 +53,7 @@ def perceive_frames(
 
 
 def create_perception_app(settings: Settings, model: Perceiver) -> FastAPI:
-    app = base_app(Service(settings, perceiver=BatchingPerceiver(model)), "SurgEye perception")
-    app.state.has_database = False
+    app = base_app(Service(settings, perceiver=BatchingPerceiver(model)), "SurgEye perception", has_database=False)
     app.include_router(router)
     app.include_router(perception.router)
     return app

@@ -1,39 +1,39 @@
 """Signing in from a browser, which trades a key for a cookie so that links and the player work too."""
 
-import hashlib
 import hmac
 import html
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from string import Template
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, quote
 
-from itsdangerous import TimestampSigner
-from starlette.requests import Request
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from perception.errors import SurgEyeError
+from surgeye.api.errors import explain
+from surgeye.api.sessions import COOKIE, SESSION_SECONDS, Sessions
+
 SIGN_IN, SIGN_OUT = "/signin", "/signout"
-COOKIE = "surgeye_session"
-SESSION_SECONDS = 12 * 3600
-_MAX_FORM = 8192
+_MAX_FORM = 2**17
+"""Room for an address that holds a whole question."""
+_PUNCTUATION = "%/?&=+,;:@!$'()*~.[]-"
+_LOCAL = re.compile(rf"/(?!/)[\w{re.escape(_PUNCTUATION)}]*", re.ASCII)
+"""A path and query. It cannot name another server."""
 _PAGE = Template(Path(__file__).with_name("signin.html").read_text("utf-8"))
 
 
-class Keys:
-    """A session is the time of signing in, signed with a key. Every server accepts it, until that key is withdrawn."""
+def is_key(key: str, keys: Sequence[str]) -> bool:
+    return any(hmac.compare_digest(key.encode(), known.encode()) for known in keys)
 
-    def __init__(self, keys: Sequence[str]) -> None:
-        self._keys = keys
 
-    def __bool__(self) -> bool:
-        return bool(self._keys)
-
-    def accept(self, key: str) -> bool:
-        return any(hmac.compare_digest(key.encode(), known.encode()) for known in self._keys)
-
-    def accept_session(self, session: str) -> bool:
-        return any(_signer(key).validate(session, SESSION_SECONDS) for key in self._keys)
+def address(request: HTTPConnection) -> str:
+    """Where to come back to: the path and query as they were sent."""
+    path, query = request.scope["raw_path"].partition(b"?")[0], request.scope["query_string"]
+    return quote(path + b"?" + query if query else path, _PUNCTUATION)
 
 
 def page(destination: str = "/", message: str = "", status: int = 200) -> Response:
@@ -41,13 +41,11 @@ def page(destination: str = "/", message: str = "", status: int = 200) -> Respon
     return HTMLResponse(content, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
 
 
-async def respond(request: Request, keys: Keys) -> Response:
+async def respond(request: Request, keys: Sequence[str], sessions: Sessions) -> Response:
     if request.method != "POST":
         return page()
     if request.url.path == SIGN_OUT:
-        response = RedirectResponse(SIGN_IN, 303)
-        response.delete_cookie(COOKIE)
-        return response
+        return await _sign_out(request, sessions)
     body = b""
     async for chunk in request.stream():
         body += chunk
@@ -55,16 +53,24 @@ async def respond(request: Request, keys: Keys) -> Response:
             return page(message="That is too long to be a key.", status=413)
     form = parse_qs(body.decode(errors="replace"))
     key, destination = form.get("key", [""])[0].strip(), form.get("next", ["/"])[0]
-    if not re.fullmatch(r"/([\w-][\w./-]*)?", destination, re.ASCII):  # Only ever a path on this server.
+    if not _LOCAL.fullmatch(destination):
         destination = "/"
-    if not keys.accept(key):
+    if not is_key(key, keys):
         return page(destination, "That key is not valid.", 401)
+    with suppress(SurgEyeError):  # The session that this one replaces could never be signed out otherwise.
+        await run_in_threadpool(sessions.end, request.cookies.get(COOKIE, ""))
     response = RedirectResponse(destination, 303)
-    session = _signer(key).sign("session").decode()
     secure = request.headers.get("origin", str(request.url)).startswith("https:")
-    response.set_cookie(COOKIE, session, SESSION_SECONDS, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(COOKIE, sessions.begin(key), SESSION_SECONDS, httponly=True, samesite="lax", secure=secure)
     return response
 
 
-def _signer(key: str) -> TimestampSigner:
-    return TimestampSigner(key, salt=COOKIE, key_derivation="hmac", digest_method=hashlib.sha256)
+async def _sign_out(request: Request, sessions: Sessions) -> Response:
+    response: Response = RedirectResponse(SIGN_IN, 303)
+    try:
+        await run_in_threadpool(sessions.end, request.cookies.get(COOKIE, ""))
+    except SurgEyeError as error:
+        status, cause = explain(error)
+        response = page(message=f"This browser is signed out, but the server could not note it. {cause}", status=status)
+    response.delete_cookie(COOKIE)
+    return response

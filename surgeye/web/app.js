@@ -1,7 +1,7 @@
 // Shows the view that the address names. A view gets a signal, which aborts when the user leaves it.
 
-import { api } from "./lib/api.js";
-import { emptyState, h } from "./lib/dom.js";
+import { emptyState, h, setTitle } from "./lib/dom.js";
+import { watchSession } from "./lib/session.js";
 import { casesView } from "./views/cases.js";
 import { compareView } from "./views/compare.js";
 import { reviewView } from "./views/review.js";
@@ -9,7 +9,7 @@ import { traceView } from "./views/trace.js";
 import { tracesView } from "./views/traces.js";
 
 const ROUTES = [
-  [/^\/$/, "cases", casesView],
+  [/^\/(?:cases)?$/, "cases", casesView],
   [/^\/cases\/([^/]+)$/, "cases", reviewView],
   [/^\/compare$/, "compare", compareView],
   [/^\/traces$/, "traces", tracesView],
@@ -23,23 +23,30 @@ let visit;
 async function show() {
   visit?.abort();
   const { signal } = (visit = new AbortController());
-  const [pattern, section, view] = routeOf(location.pathname);
+  const [pattern, section, view] = routeOf(location.pathname) ?? [/^/, null, nowhere];
   for (const link of document.querySelectorAll("[data-section]")) {
     link.ariaCurrent = link.dataset.section === section ? "page" : null;
   }
   main.ariaBusy = "true";
   const id = pattern.exec(location.pathname)[1];
-  const page = await view({ id, query: new URLSearchParams(location.search), signal }).catch(failure);
+  const query = new URLSearchParams(location.search);
+  const page = await view({ id, query, signal }).catch((error) => signal.aborted || failure(error));
   if (signal.aborted) return;
   main.ariaBusy = null;
   main.replaceChildren(page);
   scrollTo(0, 0);
 }
 
+async function nowhere() {
+  throw Object.assign(new Error("There is no page at this address."), { status: 404 });
+}
+
 function failure(error) {
   const missing = error.status === 404;
+  const title = missing ? "Not found" : "This page could not load";
+  setTitle(title);
   const action = missing ? h("a.button", { href: "/" }, "Back to cases") : h("button", { onclick: show }, "Try again");
-  return emptyState("alert", missing ? "Not found" : "This page could not load", error.message, action);
+  return emptyState("alert", title, error.message, action);
 }
 
 addEventListener("click", (event) => {
@@ -65,7 +72,4 @@ for (const type of ["dragover", "drop"]) {
 }
 
 show();
-api("/session").then(
-  (session) => (document.querySelector("#signout").hidden = !session.signed_in),
-  () => {}, // The view reports an outage.
-);
+watchSession(() => visit.abort());

@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter
-from fastapi.responses import FileResponse, Response
+from fastapi import APIRouter, Request
+from fastapi.responses import FileResponse, RedirectResponse, Response
 from fastapi.staticfiles import StaticFiles
 
 from surgeye.api.common import Wired
+from surgeye.api.errors import problem, wants_page
+from surgeye.api.signin import SIGN_IN
 
 WEB = Path(__file__).parents[2] / "web"
 
@@ -24,6 +26,7 @@ class Assets(StaticFiles):
 
 
 @router.get("/")
+@router.get("/cases")
 @router.get("/cases/{id}")
 @router.get("/compare")
 @router.get("/traces")
@@ -32,6 +35,22 @@ def page() -> FileResponse:
     return FileResponse(WEB / "index.html")
 
 
+async def missing(request: Request, error: Any) -> Response:
+    """An address that no route has. Under /v1 it is JSON for all, as some HTTP libraries ask for HTML too."""
+    if wants_page(request) and not request.url.path.startswith("/v1/"):
+        return FileResponse(WEB / "index.html", 404)
+    return problem(404, error.detail)
+
+
+@router.get(SIGN_IN)
+def no_sign_in() -> RedirectResponse:
+    """Reached only on a server that needs no key."""
+    return RedirectResponse("/", 303)
+
+
 @router.get("/session")
 def session(service: Wired) -> dict[str, bool]:
-    return {"signed_in": bool(service.settings.api_keys)}
+    """Every open page asks this now and then. It fails while the database is down."""
+    waiting = service.store.cases.counts()["queued"]
+    stalled = waiting > 0 and not service.settings.analyses and not service.jobs.roster.alive()
+    return {"signed_in": bool(service.settings.api_keys), "stalled": stalled}

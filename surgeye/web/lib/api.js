@@ -4,16 +4,20 @@ const UNREACHABLE = "The server cannot be reached. Check that it is still runnin
 
 export const casePath = (id, rest = "") => `/v1/cases/${encodeURIComponent(id)}${rest}`;
 
+/** Its events are `signedout` and `outage`, for the failures that concern every view. */
+export const trouble = new EventTarget();
+
 export function problem(status, body) {
-  if (status === 401) location.reload(); // The session has ended, and the server answers with its sign-in page.
-  const message = status ? (body?.detail ?? `The server answered with status ${status}.`) : UNREACHABLE;
+  const isGone = !status || (status >= 502 && status <= 504); // A proxy answers for a server that is gone.
+  if (isGone || status === 401) trouble.dispatchEvent(new Event(isGone ? "outage" : "signedout"));
+  const message = body?.detail ?? (isGone ? UNREACHABLE : `The server answered with status ${status}.`);
   return Object.assign(new Error(message), { status });
 }
 
 /** A request that was called off fails with the reason for that. */
 const interrupted = (signal) => () => Promise.reject(signal?.aborted ? signal.reason : problem(0));
 
-async function request(path, { json, ...options } = {}) {
+export async function request(path, { json, ...options } = {}) {
   const sent = json && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(json) };
   const response = await fetch(path, { ...sent, ...options }).catch(interrupted(options.signal));
   if (!response.ok) throw problem(response.status, await response.json().catch(() => null));
@@ -37,10 +41,11 @@ export async function* stream(path, options) {
   }
 }
 
-/** Fetches first, so that a failure is a message and not a downloaded error. */
+/** Fetches first, so that a failure is a message and not a downloaded error. Gives the reply's headers. */
 export async function download(path, options) {
   const response = await request(path, options);
   save(await response.blob(), /filename="(.*)"/.exec(response.headers.get("Content-Disposition"))[1]);
+  return response.headers;
 }
 
 export function save(blob, name) {

@@ -6,10 +6,10 @@ from fastapi.responses import PlainTextResponse
 from fastapi.testclient import TestClient
 from starlette.routing import Mount
 
-from perception.errors import InputError
+from perception.errors import BackendError, InputError
 from surgeye import serving
-from surgeye.api import signin
 from surgeye.api.app import create_app
+from surgeye.api.sessions import COOKIE, SESSION_SECONDS, Sessions
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_with_keys_every_route_but_health_needs_one(locked):
     assert locked.get("/mounted/x", headers={"Authorization": "bearer first-key"}).text == "inside"
 
 
-def test_signing_in_gives_a_session_that_other_sites_cannot_use(locked, monkeypatch):
+def test_signing_in_gives_a_session_that_other_sites_cannot_use(locked, make_service, monkeypatch):
     page = locked.get("/v1/cases", headers={"Accept": "text/html"})
     assert (page.status_code, 'value="/v1/cases"' in page.text) == (401, True)
     assert locked.post("/signin", data={"key": "wrong"}).status_code == 401
@@ -65,19 +65,42 @@ def test_signing_in_gives_a_session_that_other_sites_cannot_use(locked, monkeypa
     assert locked.get("/v1/cases").status_code == 200
     assert locked.delete("/v1/cases/x", headers={"Origin": "http://elsewhere.test"}).status_code == 403
 
-    session = locked.cookies[signin.COOKIE]
-    assert not signin.Keys(["second-key"]).accept_session(session)
-    assert not signin.Keys(["first-key"]).accept_session(f"9{session}")
-    assert not any(signin.Keys(["first-key"]).accept_session(odd) for odd in ("", ".", "é.é.é", "a.b", session[:-9]))
+    session, sessions = locked.cookies[COOKIE], Sessions(make_service(api_keys="first-key"))
+    assert sessions.is_live(session) and not Sessions(make_service(api_keys="second-key")).is_live(session)
+    assert not any(sessions.is_live(odd) for odd in (f"9{session}", "", ".", "é.é.é", "a.b", session[:-9]))
     with monkeypatch.context() as patch:
-        later = time.time() + signin.SESSION_SECONDS + 1
+        later = time.time() + SESSION_SECONDS + 1
         patch.setattr(time, "time", lambda: later)
-        assert not signin.Keys(["first-key"]).accept_session(session)
+        assert not sessions.is_live(session)
+
+
+def test_signing_out_or_in_again_ends_that_session_alone_on_every_server(locked, make_service):
+    elsewhere = Sessions(make_service(api_keys="first-key"))
+    cookies = [elsewhere.begin("first-key")]
+    for _ in range(2):
+        cookies.append(locked.post("/signin", data={"key": "first-key"}).cookies[COOKIE])
+    assert [elsewhere.is_live(cookie) for cookie in cookies] == [True, False, True]
     locked.post("/signout")
-    assert locked.get("/v1/cases").status_code == 401
+    assert [elsewhere.is_live(cookie) for cookie in cookies] == [True, False, False]
+    assert not elsewhere.is_live(f"{cookies[2]}=") and COOKIE not in locked.cookies
+    assert locked.get("/v1/cases", headers={"Cookie": f"{COOKIE}={cookies[2]}"}).status_code == 401
 
 
-@pytest.mark.parametrize("destination", ["//elsewhere.test", "/\\elsewhere.test", "http://elsewhere.test", '/"><b>'])
+def test_without_its_database_no_session_gets_in_and_a_browser_can_still_sign_out(locked, monkeypatch):
+    def down(*arguments):
+        raise BackendError("The database is down.")
+
+    locked.post("/signin", data={"key": "first-key"})
+    for method in ("read", "write"):
+        monkeypatch.setattr(locked.app.state.service.store.database, method, down)
+    assert locked.get("/static/app.js").status_code == 503
+    assert "The database is down." in locked.get("/", headers={"Accept": "text/html"}).text
+    assert "could not note it" in locked.post("/signout").text and COOKIE not in locked.cookies
+
+
+@pytest.mark.parametrize(
+    "destination", ["//elsewhere.test", "/\\elsewhere.test", "http://elsewhere.test", '/"><b>', "/\t/elsewhere.test"]
+)
 def test_signing_in_never_leads_off_the_server(locked, destination):
     assert locked.post("/signin", data={"key": "first-key", "next": destination}).headers["Location"] == "/"
 

@@ -1,5 +1,3 @@
-import os
-import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -7,31 +5,62 @@ from playwright.sync_api import expect, sync_playwright
 
 from surgeye.api.app import create_app
 from tests.processes import serving_in_thread
+from tests.servers import program
 
 expect.set_options(timeout=60_000)
 
 
+# Playwright turns off updates and most reports. With no names resolved, nothing else can leave the machine either.
+QUIET_FIREFOX = {
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.trr.mode": 5,
+    "network.captive-portal-service.enabled": False,
+    "dom.push.connection.enabled": False,
+    "toolkit.telemetry.enabled": False,
+    "toolkit.telemetry.unified": False,
+    "app.normandy.enabled": False,
+    "browser.region.network.url": "",
+}
+
+
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
     """Playwright keeps an event loop running in this thread, so it must be gone before other tests start."""
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+    with sync_playwright() as playwright:
+        yield playwright
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
+    with playwright.chromium.launch(executable_path=program("chromium")) as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def firefox(playwright):
+    """The system's own build, which this channel drives through WebDriver BiDi."""
+    options = {"channel": "moz-firefox", "executable_path": program("firefox"), "firefox_user_prefs": QUIET_FIREFOX}
+    with playwright.firefox.launch(**options) as browser:
         yield browser
 
 
 @pytest.fixture
 def visit(browser):
-    """Serves a service and opens a page of it. A console error or a request to anywhere else fails the test."""
+    """Opens a page of a service, or of a server that runs already.
+
+    A request to anywhere else fails the test. So does a console error, unless its status or name is `expected`.
+    """
     problems = []
     with ExitStack() as stack:
 
-        def open_page(service, path="/", *, expected=(), **options):
-            url = stack.enter_context(serving_in_thread(create_app(service)))
+        def open_page(service, path="/", *, expected=(), browser=browser, **options):
+            url = service if isinstance(service, str) else stack.enter_context(serving_in_thread(create_app(service)))
+            excuses = [each if isinstance(each, str) else f"status of {each}" for each in expected]
             page = stack.enter_context(browser.new_context(base_url=url, **options)).new_page()
 
             def logged(message):
-                if message.type == "error" and not any(f"status of {status}" in message.text for status in expected):
+                if message.type == "error" and not any(excuse in message.text for excuse in excuses):
                     problems.append(message.text)
 
             page.set_default_timeout(60_000)
