@@ -1,9 +1,10 @@
 """Opens a video container, and reads its packets on one unbroken clock."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import chain
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import chain, islice
 
 import av
 from av.codec.hwaccel import HWAccel
@@ -41,26 +42,31 @@ _OPTIONS = {
     "format_whitelist": ",".join(sorted(SEEKABLE | BROADCAST | UNTIMED | _OTHER | {"mpjpeg", "apv", "cine"})),
     "protocol_whitelist": "none",
 }
-_HELD_BYTES = 32 * 2**20
+HELD_BYTES = 32 * 2**20
 _LONGEST_DROPOUT = 600.0
 _MATROSKA_OVERHEAD = 64
+_SURVEYED_PACKETS = 300
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What opening a file found out, which spares the next opening that work."""
+
+    format: str
+    stream: int
+    frame_time: float
+    reorder_depth: int
 
 
 class Container:
     """An open file and its main video stream. Times here are seconds on the file's own clock."""
 
-    def __init__(self, file: InputContainer) -> None:
-        moving = [s for s in file.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
-        if not moving:
-            raise InputError("it has no video stream")
-        # Editors and phones add previews and depth maps, which are smaller.
-        self.stream = max(moving, key=lambda s: s.width * s.height if s.codec_context else 0)
-        if self.stream.codec_context is None:
-            raise InputError("its video codec is not supported")
-        self.file = file
-        self.format = file.format.name.split(",")[0]
+    def __init__(self, file: InputContainer, layout: Layout) -> None:
+        self.file, self.layout = file, layout
+        self.format, self.frame_time = layout.format, layout.frame_time
+        self.stream = next(stream for stream in file.streams.video if stream.index == layout.stream)
+        self.stream.codec_context.reorder_depth = layout.reorder_depth
         self.tick = float(self.stream.time_base or 1)
-        self.frame_time = 1 / float(self.stream.guessed_rate or self.stream.average_rate or 25)
         self.reached = 0.0
         """The end of the latest packet read, of any stream."""
 
@@ -113,7 +119,7 @@ class Container:
                 size = 0
             held.append(packet)
             size += packet.size
-            if self.time(packet) > time or size > _HELD_BYTES:
+            if self.time(packet) > time or size > HELD_BYTES:
                 break
         while held:
             yield held.popleft()
@@ -153,7 +159,51 @@ class Container:
 
 
 @contextmanager
-def open_container(opener: Opener, format: str | None = None, hwaccel: HWAccel | None = None) -> Iterator[Container]:
+def open_container(
+    opener: Opener, format: str | None = None, hwaccel: HWAccel | None = None, layout: Layout | None = None
+) -> Iterator[Container]:
+    # FFmpeg decodes the first frames to learn what they are, which an MP4's header and its layout say already.
+    options = _OPTIONS | {"codec_whitelist": "none"} if layout and layout.format == "mov" else _OPTIONS
+    with _open(opener, format, hwaccel, options) as file:
+        if layout or len(_moving(file)) == 1:
+            yield Container(file, layout or _layout(file))
+            return
+        layout = _layout(file)
+    with open_container(opener, format, hwaccel, layout) as container:  # Choosing a track has used up packets.
+        yield container
+
+
+def _moving(file: InputContainer) -> list[av.VideoStream]:
+    return [stream for stream in file.streams.video if not stream.disposition & av.stream.Disposition.attached_pic]
+
+
+def _layout(file: InputContainer) -> Layout:
+    streams = _moving(file)
+    if not streams:
+        raise InputError("it has no video stream")
+    if len(streams) > 1:
+        streams = _without_covers(file, streams)
+    # Editors and phones add previews and depth maps, which are smaller.
+    stream = max(streams, key=lambda s: s.width * s.height if s.codec_context else 0)
+    if stream.codec_context is None:
+        raise InputError("its video codec is not supported")
+    rate = stream.guessed_rate or stream.average_rate or 25
+    return Layout(file.format.name.split(",")[0], stream.index, 1 / float(rate), stream.codec_context.reorder_depth)
+
+
+def _without_covers(file: InputContainer, streams: list[av.VideoStream]) -> list[av.VideoStream]:
+    """A cover or a chapter's picture may be a track like any other, but for how few frames it has."""
+    frames: Counter[int] = Counter()
+    with suppress(av.FFmpegError, IndexError):
+        frames.update(packet.stream_index for packet in islice(file.demux(streams), _SURVEYED_PACKETS) if packet.size)
+    most = max(frames.values(), default=0)
+    return [stream for stream in streams if frames[stream.index] > max(1, most / 50)] or streams
+
+
+@contextmanager
+def _open(
+    opener: Opener, format: str | None, hwaccel: HWAccel | None, options: dict[str, str]
+) -> Iterator[InputContainer]:
     with opener() as file:
         head = file.read(12)
         file.seek(0)
@@ -162,7 +212,7 @@ def open_container(opener: Opener, format: str | None = None, hwaccel: HWAccel |
                 file,
                 "r",
                 format,
-                container_options=_OPTIONS,
+                container_options=options,
                 metadata_errors="ignore",
                 buffer_size=2**18,
                 hwaccel=hwaccel,
@@ -172,4 +222,4 @@ def open_container(opener: Opener, format: str | None = None, hwaccel: HWAccel |
                 raise InputError("the video is truncated or damaged, and its index is missing") from None
             raise InputError("it is not a video or an image in a supported format") from None
         with opened:
-            yield Container(opened)
+            yield opened

@@ -6,27 +6,35 @@ from contextlib import suppress
 import av
 
 from perception.media.container import UNTIMED, Container
+from perception.media.plan import Need, Plan
 
 Decoded = tuple[float, av.VideoFrame | None]
-"""A time on the file's clock, with its frame, or None where damage starts."""
+"""A time on the file's clock, with its frame, or None where damage or frames that were left out start."""
+
+_Item = av.VideoFrame | av.Packet | float
+"""A frame, a packet at which decoding broke off, or the time of one that is not needed."""
+_LONGEST_RUN = 7
 
 
-def decode(container: Container, packets: Iterable[av.Packet]) -> Iterator[Decoded]:
+def decode(container: Container, plan: Plan) -> Iterator[Decoded]:
     """Frames in rising time, closed by a None at the end of the last.
 
     A decoder hides damage by smearing earlier pictures over it, and later frames build on the smear. A model would
     find things in those, so everything from a fault to the next keyframe counts as damaged.
     """
     last, expected, smeared = float("-inf"), None, False
-    for item in _frames(container, packets):
-        if isinstance(item, av.Packet):
+    for item, corrupt in _vetted(_frames(container, plan), container.stream.codec_context):
+        if isinstance(item, float):
+            time, frame = item, None
+        elif isinstance(item, av.Packet):
             time, frame = container.time(item) if expected is None else expected, None
         else:
             stamp = item.dts if container.format in UNTIMED else item.pts
             time = (expected or 0.0) if stamp is None else stamp * container.tick
-            smeared = item.is_corrupt or (smeared and not item.key_frame)
+            smeared = corrupt or (smeared and not item.key_frame)
             frame = None if smeared else item
             expected = max(time, last) + container.length(item)
+        yield from ((passed, None) for passed in plan.passed(time) if last < passed < time)
         if time > last:
             last = time
             yield time, frame
@@ -34,14 +42,35 @@ def decode(container: Container, packets: Iterable[av.Packet]) -> Iterator[Decod
         yield expected, None
 
 
-def _frames(container: Container, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame | av.Packet]:
-    """Frames, and in their midst each packet at which decoding broke off."""
+def _vetted(items: Iterable[_Item], codec: av.VideoCodecContext) -> Iterator[tuple[_Item, bool]]:
+    """Each item, and whether it is corrupt. B-frames wait for the frame that they build on, which is shown later."""
+    waiting: list[av.VideoFrame] = []
+    for item in items:
+        corrupt = isinstance(item, av.VideoFrame) and item.is_corrupt
+        between = isinstance(item, av.VideoFrame) and item.pict_type == av.video.frame.PictureType.B
+        if between and not corrupt and codec.has_b_frames and len(waiting) < _LONGEST_RUN:
+            waiting.append(item)
+            continue
+        yield from ((frame, corrupt) for frame in waiting)
+        waiting.clear()
+        yield item, corrupt
+    yield from ((frame, False) for frame in waiting)
+
+
+def _frames(container: Container, plan: Plan) -> Iterator[_Item]:
     # Frame threads stay off: they report a fault several packets late, and damage would depend on the machine.
     codec = container.stream.codec_context
-    broken = False
-    for packet in packets:
+    broken, resting = False, True
+    for packet, need in plan:
+        if need is Need.NONE:
+            yield from () if resting else _drain(codec)
+            resting = True
+            _read_parameters(codec, packet)
+            yield container.time(packet)
+            continue
         if broken and not packet.is_keyframe:
             continue
+        resting, codec.skip_frame = False, "NONREF" if need is Need.IF_REFERENCED else "DEFAULT"
         try:
             broken = packet.is_corrupt
             yield from () if broken else codec.decode(packet)
@@ -51,6 +80,15 @@ def _frames(container: Container, packets: Iterable[av.Packet]) -> Iterator[av.V
             yield from _drain(codec)
             yield packet
     yield from _drain(codec)
+
+
+def _read_parameters(codec: av.VideoCodecContext, packet: av.Packet) -> None:
+    """A keyframe that is left out may still bring the settings of those after it."""
+    if packet.is_keyframe and codec.name in ("h264", "hevc", "mpeg1video", "mpeg2video", "mpeg4"):
+        codec.skip_frame = "ALL"
+        with suppress(av.FFmpegError):
+            codec.decode(packet)
+        codec.flush_buffers()
 
 
 def _drain(codec: av.VideoCodecContext) -> Iterator[av.VideoFrame]:

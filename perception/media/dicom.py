@@ -14,7 +14,7 @@ from pydicom.pixels import apply_color_lut, pixel_array
 
 from perception.errors import InputError
 from perception.media.extents import Extent, Opener, view
-from perception.media.part import Part, Shot, check_size
+from perception.media.part import Part, Sampled, Shot, check_size
 from perception.media.stills import to_rgb
 from perception.media.video import Video
 from perception.stage import Image
@@ -91,7 +91,7 @@ class Cine:
             raise InputError(f"its DICOM pictures ({syntax}) are truncated or cannot be decoded") from None
         self.duration = round(float(self._times[-1]), 6)
 
-    def shots(self, start: float) -> Generator[Shot, None, None]:
+    def shots(self, start: float, sampled: Sampled | None = None) -> Generator[Shot, None, None]:
         for index in range(int(np.searchsorted(self._times, start, "right")) - 1, len(self._times) - 1):
             yield Shot(float(self._times[index]), self.width, self.height, partial(self._picture, index))
 

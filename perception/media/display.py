@@ -63,10 +63,13 @@ class Renderer:
         if kind != self._kind:  # A source can change its resolution in mid-stream.
             width, height = working_size(*self._geometry.size(frame))[:: -1 if self._geometry.transposed else 1]
             tone_map = ":out_transfer=bt709:out_primaries=bt709:intent=relative_colorimetric" if hdr else ""
-            scale = f"{width}:{height}:flags=bicubic+accurate_rnd+full_chroma_int{tone_map}"
+            scale = [("scale", f"{width}:{height}:flags=bicubic+accurate_rnd+full_chroma_int{tone_map}")]
+            if frame.format.name == "yuv420p" and width < frame.width and not hdr:
+                # Scaling the planes first takes fast routines, and leaves the exact ones only the colours to convert.
+                scale[:0] = [("scale", f"{width}:{height}:flags=bicubic"), ("format", "yuv444p")]
             # The two fields are different moments. One of them, stretched, is a picture without combing.
             field = [("field", "top")] if frame.interlaced_frame else []
-            self._kind, self._graph = kind, _graph(frame, *field, ("scale", scale), ("format", "rgb24"))
+            self._kind, self._graph = kind, _graph(frame, *field, *scale, ("format", "rgb24"))
         self._graph.vpush(frame)
         return np.asarray(self._graph.vpull().to_ndarray(), np.uint8)
 

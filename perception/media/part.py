@@ -12,6 +12,9 @@ MAX_SIDE = 8192
 WORKING_SIDE = 960
 """Pictures are scaled down to this at once. No backbone looks closer, so 8K costs no more than HD from there on."""
 
+Sampled = Callable[[float, float], bool]
+"""Whether a frame that is displayed from one time until another will be looked at."""
+
 
 @dataclass(frozen=True, slots=True)
 class Shot:
@@ -21,7 +24,7 @@ class Shot:
     width: int
     height: int
     render: Callable[[], Image | None] | None
-    """None where damage starts."""
+    """None where damage starts, and perhaps for a frame that is not sampled."""
 
 
 class Part(Protocol):
@@ -31,7 +34,7 @@ class Part(Protocol):
     width: int
     height: int
 
-    def shots(self, start: float) -> Generator[Shot, None, None]:
+    def shots(self, start: float, sampled: Sampled | None = None) -> Generator[Shot, None, None]:
         """Frames in display order, beginning no later than the one shown at `start`."""
 
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from perception.media.dicom import HEAD_BYTES, is_dicom, open_dicom
 from perception.media.extents import Opener, view
 from perception.media.hardware import hardware_decoder
 from perception.media.part import MAX_SECONDS, Part, Shot
-from perception.media.sampling import sample
+from perception.media.sampling import sample, ticks_between
 from perception.media.stills import open_still
 from perception.media.video import Video
 from perception.stage import Picture
@@ -60,19 +61,27 @@ class Recording:
         start, end = max(0.0, start), self.duration if end is None else min(end, self.duration)
         if start >= end:
             return
-        with closing(self.shots(math.floor(start * fps) / fps)) as shots:
+        with closing(self.shots(math.floor(start * fps) / fps, fps)) as shots:
             yield from sample(shots, fps, start, end, self.duration)
 
-    def shots(self, start: float = 0.0) -> Generator[Shot, None, None]:
-        """Every frame with its own time, beginning no later than the one shown at `start`."""
+    def shots(self, start: float = 0.0, fps: float | None = None) -> Generator[Shot, None, None]:
+        """Every frame with its own time, beginning no later than the one shown at `start`.
+
+        With `fps`, only the frames that are sampled at that rate are sure to have a picture.
+        """
         for part, offset in zip(self._parts, self._starts, strict=False):
             if offset + part.duration <= start:
                 continue
-            with closing(part.shots(max(0.0, start - offset))) as shots:
+            sampled = partial(_is_sampled, fps, offset) if fps else None
+            with closing(part.shots(max(0.0, start - offset), sampled)) as shots:
                 for shot in shots:
                     if shot.time >= part.duration:
                         break
                     yield replace(shot, time=offset + shot.time)
+
+
+def _is_sampled(fps: float, offset: float, time: float, until: float) -> bool:
+    return bool(ticks_between(offset + time, offset + until, fps))
 
 
 def _opener(path: Path) -> Opener:

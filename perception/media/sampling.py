@@ -21,10 +21,15 @@ def sample(shots: Iterable[Shot], fps: float, start: float, end: float, duration
             return
 
 
+def ticks_between(time: float, until: float, fps: float) -> range:
+    """The ticks at which a frame is on screen."""
+    return range(math.ceil((time - ROUNDING) * fps), math.ceil((until - ROUNDING) * fps))
+
+
 def _choose(shots: Iterable[Shot], fps: float, duration: float) -> Iterator[tuple[float, Shot]]:
     """Each sampled frame with the time from which it stands, which depends on that frame alone."""
     for shot, following in pairwise(chain(shots, [Shot(duration, 0, 0, None)])):
-        ticks = range(math.ceil((shot.time - ROUNDING) * fps), math.ceil((following.time - ROUNDING) * fps))
+        ticks = ticks_between(shot.time, following.time, fps)
         if not ticks:
             continue
         if shot.render is None:

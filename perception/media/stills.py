@@ -10,7 +10,7 @@ from PIL import ImageOps
 
 from perception.errors import InputError, TooLargeError
 from perception.media.extents import Opener
-from perception.media.part import MAX_SIDE, Part, Shot, check_size, working_size
+from perception.media.part import MAX_SIDE, Part, Sampled, Shot, check_size, working_size
 from perception.media.video import Video
 from perception.stage import Image
 
@@ -27,7 +27,7 @@ class Still:
         self._opener = opener
         self.width, self.height = self._load().size
 
-    def shots(self, start: float) -> Generator[Shot, None, None]:
+    def shots(self, start: float, sampled: Sampled | None = None) -> Generator[Shot, None, None]:
         yield Shot(0.0, self.width, self.height, lambda: to_rgb(self._load()))
 
     def _load(self) -> Pillow.Image:

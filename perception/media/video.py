@@ -8,34 +8,44 @@ import av
 from av.codec.hwaccel import HWAccel
 
 from perception.errors import InputError
-from perception.media.container import BROADCAST, SEEKABLE, UNTIMED, Container, open_container
+from perception.media.container import BROADCAST, SEEKABLE, UNTIMED, Container, Layout, open_container
 from perception.media.decoding import decode
 from perception.media.display import Geometry, Renderer
 from perception.media.extents import Opener
-from perception.media.part import MAX_SECONDS, Shot, check_size
+from perception.media.part import MAX_SECONDS, Sampled, Shot, check_size
+from perception.media.plan import Plan
 
 MISSING_SHARE = 0.1
 """A file that lacks more than this of its stated length is refused. A shorter missing end counts as damage."""
+_JITTER = 1e-9
+"""What adding times in floating point may be off by."""
 _STATE_THEIR_LENGTH = {"mov", "matroska", "avi", "asf", "flv", "mxf"}
 
 
 class Video:
     def __init__(self, opener: Opener, format: str | None = None, hwaccel: HWAccel | None = None) -> None:
         self._opener, self._format, self._hwaccel = opener, format, hwaccel
+        self._layout: Layout | None = None
         with self._open() as container:
+            self._layout = container.layout
             self._read_beginning(container)
         self.duration = self._measure()
 
-    def shots(self, start: float) -> Generator[Shot, None, None]:
+    def shots(self, start: float, sampled: Sampled | None = None) -> Generator[Shot, None, None]:
         render = Renderer(self._geometry)
+
+        def sampled_in_file(time: float, until: float) -> bool:
+            return sampled is None or sampled(*(min(max(0.0, t - self._origin), self.duration) for t in (time, until)))
+
         with self._open(self._hwaccel) as container:
-            # Two frames early: without presentation times, a keyframe's place is only known that closely.
-            early = self._first_packet + start - 2 * container.frame_time
+            # Without presentation times, a keyframe's place is only known to within two frames.
+            timed = container.format not in UNTIMED | {"mpeg"}
+            early = self._first_packet + start + (_JITTER if timed and start else -2 * container.frame_time)
             packets = container.packets_for(early) if early > self._first_packet else container.packets()
             begun = False
-            for time, frame in decode(container, packets):
+            for time, frame in decode(container, Plan(container, packets, sampled and sampled_in_file, self._fields)):
                 time -= self._origin
-                if not begun and time > start:
+                if not begun and time > start + _JITTER:
                     yield Shot(start, self.width, self.height, None)
                 begun = True
                 if frame is None:
@@ -46,7 +56,7 @@ class Video:
                 yield Shot(start, self.width, self.height, None)
 
     def _open(self, hwaccel: HWAccel | None = None) -> AbstractContextManager[Container]:
-        return open_container(self._opener, self._format, hwaccel)
+        return open_container(self._opener, self._format, hwaccel, self._layout)
 
     def _read_beginning(self, container: Container) -> None:
         """Finds time zero and the geometry, and proves that there is a picture to see."""
@@ -60,7 +70,7 @@ class Video:
                 yield packet
 
         origin = None
-        for time, frame in decode(container, packets()):
+        for time, frame in decode(container, Plan(container, packets())):
             if origin is None and (frame or container.format not in BROADCAST):
                 origin = time
             if frame and origin is not None:
@@ -71,6 +81,7 @@ class Video:
             origin = min(origin, container.stream.start_time * container.tick)  # The first frames may be lost.
         self._origin = origin
         self._first_packet = stamps[0] if container.format in UNTIMED else origin
+        self._fields = frame.interlaced_frame and container.stream.codec_context.name == "h264"
         self._geometry = Geometry.of(container.stream, frame)
         self.width, self.height = self._geometry.size(frame)
 

@@ -149,6 +149,23 @@ def test_takes_that_were_joined_byte_for_byte_play_on(tmp_path):
     assert [picture.width for picture in pictures] == [160] * 3 + [320] * 3
 
 
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4", "a.mov"])
+@pytest.mark.parametrize(("codec", "size"), [("mjpeg", (640, 480)), ("mpeg4", (160, 120))])
+def test_a_cover_picture_is_not_the_recording(tmp_path, name, codec, size):
+    with av.open(str(write_video(tmp_path / "clip.mp4", 4))) as clip, av.open(str(tmp_path / name), "w") as out:
+        cover = out.add_stream(codec, rate=Fraction(1, 9), width=size[0], height=size[1])
+        cover.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        video = out.add_stream_from_template(clip.streams.video[0])
+        out.mux([*cover.encode(av.VideoFrame.from_ndarray(clock(20, size), "rgb24")), *cover.encode(None)])
+        for packet in clip.demux():
+            if packet.size:
+                packet.stream = video
+                out.mux(packet)
+    recording = Recording.open([tmp_path / name])
+    assert (recording.duration, recording.width) == (4, 160)
+    assert [read_clock(image) for image in images(tmp_path / name, start=1)] == pytest.approx([1, 2, 3], abs=0.15)
+
+
 def test_sound_that_runs_on_is_not_footage(tmp_path):
     with av.open(str(tmp_path / "talk.mkv"), "w") as out:
         audio, video = out.add_stream("pcm_s16le", rate=8000, layout="mono"), out.add_stream("mpeg4", rate=1)
