@@ -36,6 +36,8 @@ class Settings(BaseSettings):
     """The model that runs in this process when there is no `llm_url`. By default the pinned one."""
     question_timeout: float = Field(120, gt=0)
     """Seconds for a question's model calls and queries together. Analysis and the model's set-up do not count."""
+    speech_model: str = "openai/whisper-small"
+    """A Whisper model's folder, or REPOSITORY[@REVISION] on Hugging Face."""
     vlm_url: str | None = None
     vlm_model: str | None = None
     vlm_api_key: str | None = Field(None, repr=False)

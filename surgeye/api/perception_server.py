@@ -6,11 +6,12 @@ from fastapi import APIRouter, FastAPI, Query, Request
 
 from perception.manifest import RECOGNISER, Manifest
 from perception.remote import Device, Perceived, unpack_images
+from perception.speech.local import LocalTranscriber
 from perception.stage import Perceiver
 from surgeye.api.base import base_app
 from surgeye.api.common import Slots, Wired
 from surgeye.api.forms import UNLIMITED, body
-from surgeye.api.rest import perception
+from surgeye.api.rest import perception, voice
 from surgeye.batching import BatchingPerceiver
 from surgeye.service import Service
 from surgeye.settings import Settings
@@ -54,6 +55,7 @@ def perceive_frames(
 
 def create_perception_app(settings: Settings, model: Perceiver) -> FastAPI:
     app = base_app(Service(settings, perceiver=BatchingPerceiver(model)), "SurgEye perception", has_database=False)
-    app.include_router(router)
-    app.include_router(perception.router)
+    app.state.transcriber = LocalTranscriber(settings.speech_model, settings.device)
+    for routes in (router, perception.router, voice.router):
+        app.include_router(routes)
     return app

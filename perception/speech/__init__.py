@@ -1,0 +1,1 @@
+"""Speech to text, for spoken questions and notes. Sound is only ever held in memory."""
