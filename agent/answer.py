@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from perception.evidence import Interval
-from skills.outcome import Choice, Status, Value
+from skills.outcome import CaseInterval, Choice, GroupRow, Row, Status, Value
 from skills.types import Unit
 
 
@@ -16,11 +16,16 @@ class Answer(BaseModel):
     unit: Unit | None = None
     bounds: tuple[int | float, int | float] | None = None
     """For a number or a time, the range that the gaps in the evidence leave."""
-    citations: list[Interval] = []
+    citations: list[Interval | CaseInterval] = []
+    """In an answer across cases, each has its `case_id`."""
     query: str | None = None
     """The expression that was evaluated."""
     choices: list[Choice] = []
     """For `unclear`, the readings to choose from."""
+    table: list[Row] | None = None
+    """In an answer across cases, a row for each case."""
+    groups: list[GroupRow] | None = None
+    """If its query groups the cases, a row for each group."""
     case_id: str
     conversation_id: str
     trace_id: str

@@ -70,4 +70,9 @@ def ask_about(outcomes: Sequence[Outcome]) -> Outcome:
 
 def _answer_of(outcome: Outcome) -> Hashable:
     values = outcome.value if isinstance(outcome.value, list) else [outcome.value]
-    return outcome.status, outcome.unit, isinstance(outcome.value, bool), frozenset(values)
+    key = outcome.status, outcome.unit, isinstance(outcome.value, bool), frozenset(values)
+    if not isinstance(outcome.value, list):
+        return key
+    # A table of each case or group has the same names in it, whatever was measured.
+    rows = outcome.groups or [row for row in outcome.table or () if row.status == "answered"]
+    return key, tuple(str(row.value) for row in rows) if len(rows) == len(values) and len(rows) > 1 else ()

@@ -17,7 +17,9 @@ from langgraph.types import Command
 from agent.doubt import Reading, ask_about, decide, merged, reweighed, rivals
 from agent.engines.base import Engine, Exchange, Reply, Request
 from agent.trace import Tracer
+from skills.across.query import run_across
 from skills.errors import QueryError
+from skills.library import Library
 from skills.outcome import Outcome
 from skills.query import run_query
 from skills.view import CaseView
@@ -32,7 +34,7 @@ MAX_FAILURES = 3
 @dataclass
 class Context:
     engine: Engine
-    view: CaseView
+    view: CaseView | Library
     tracer: Tracer
     request: Request
 
@@ -94,16 +96,16 @@ def weigh(state: State, runtime: Runtime[Context]) -> dict[str, Outcome]:
 
 
 def traced_query(
-    view: CaseView, tracer: Tracer, query: str, earlier: dict[str, str], probability: float = 1
+    view: CaseView | Library, tracer: Tracer, query: str, earlier: dict[str, str], probability: float = 1
 ) -> Outcome:
     """Raises QueryError."""
     started, details = time.perf_counter(), {"query": query[:2000], "probability": round(probability, 4)}
     try:
-        outcome = run_query(view, query, earlier)
+        outcome = run_across(view, query, earlier) if isinstance(view, Library) else run_query(view, query, earlier)
     except QueryError as error:
         tracer.add("query", started, **details, error=str(error))
         raise
-    result = asdict(outcome)
+    result = asdict(replace(outcome, table=None))  # A table grows with the library, and its query gives it again.
     tracer.add("query", started, **details, served=result.pop("served"), result=result)
     return outcome
 

@@ -1,4 +1,4 @@
-"""Answers one question or query about one case, and stores how."""
+"""Answers one question or query about one case or about all, and stores how."""
 
 import math
 from collections.abc import Callable
@@ -10,9 +10,11 @@ from agent.deadline import AbandonedError, Deadline
 from agent.engines.base import Engine, Request, Turn
 from agent.graph import MAX_STEPS, Context, State, graph, traced_query
 from agent.trace import Step, Tracer
-from memory_store.cases import new_id
+from memory_store.cases import LIBRARY_ID, new_id
 from memory_store.traces import Trace
 from perception.errors import BackendError, InputError
+from skills.across.details import known_details
+from skills.library import Library
 from skills.outcome import Outcome
 from skills.provider import EvidenceProvider
 from skills.view import CaseView
@@ -28,7 +30,7 @@ class Inquiry:
 
     def __init__(
         self,
-        provider: EvidenceProvider,
+        provider: EvidenceProvider | Library,
         conversation_id: str | None = None,
         at: float | None = None,
         *,
@@ -37,11 +39,12 @@ class Inquiry:
     ) -> None:
         check_context(conversation_id, at)
         self._traces, self._at, self._deadline = provider.store.traces, at, deadline or Deadline()
-        self._ids = {"case_id": provider.case_id, "conversation_id": conversation_id or new_id()}
-        self._past = self._traces.recent(conversation_id, provider.case_id, REMEMBERED_TURNS) if conversation_id else []
+        case_id = LIBRARY_ID if isinstance(provider, Library) else provider.case_id
+        self._ids = {"case_id": case_id, "conversation_id": conversation_id or new_id()}
+        self._past = self._traces.recent(conversation_id, case_id, REMEMBERED_TURNS) if conversation_id else []
         self._history = [*map(_turn, self._past)]
         self._earlier = {"that": query} if self._history and (query := self._history[-1].query) else {}
-        self._view = CaseView(provider, at, self._deadline.check)
+        self._view = provider if isinstance(provider, Library) else CaseView(provider, at, self._deadline.check)
         self._tracer = Tracer(on_step)
 
     def ask(self, engine: Engine, question: str) -> Answer:
@@ -49,15 +52,7 @@ class Inquiry:
         offered = self._past[-1].answer.get("choices", []) if self._past else []
         if chosen := {str(number): choice for number, choice in enumerate(offered, 1)}.get(question.rstrip(".")):
             return self._answer(question, lambda: traced_query(self._view, self._tracer, chosen["query"], {}))
-        request = Request(
-            question,
-            lexicon_for_model(self._view),
-            self._history,
-            (),
-            self._earlier,
-            self._deadline,
-            self._view.is_still,
-        )
+        request = self._request(question)
 
         def loop() -> Outcome:
             with tracing_context(enabled=False):  # LangSmith would send questions out if the environment asked it to.
@@ -70,6 +65,12 @@ class Inquiry:
         """No model is involved. Raises QueryError, and then stores nothing."""
         return self._answer(None, lambda: traced_query(self._view, self._tracer, text, self._earlier))
 
+    def _request(self, question: str) -> Request:
+        view, context = self._view, (self._history, (), self._earlier, self._deadline)
+        if isinstance(view, Library):
+            return Request(question, view.lexicon, *context, details=known_details(view))
+        return Request(question, lexicon_for_model(view), *context, view.is_still)
+
     def _answer(self, question: str | None, work: Callable[[], Outcome]) -> Answer:
         trace_id = new_id()
         try:
@@ -80,8 +81,8 @@ class Inquiry:
             raise
         result = {name: getattr(outcome, name) for name in Answer.model_fields if hasattr(outcome, name)}
         answer = Answer(answer=outcome.text, **result, **self._ids, trace_id=trace_id)
-        question = question or outcome.reading or "A query"
-        self._record(trace_id, question, status=answer.status, answer=answer.model_dump(mode="json"))
+        question, unstored = question or outcome.reading or "A query", {"table"} if outcome.table else None
+        self._record(trace_id, question, status=answer.status, answer=answer.model_dump(mode="json", exclude=unstored))
         return answer
 
     def _record(self, trace_id: str, question: str, **result: object) -> None:

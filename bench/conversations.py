@@ -20,7 +20,9 @@ class Conversation(BaseModel):
     """The last of `turns` is scored."""
 
     dataset: str
-    video: str
+    video: str = ""
+    library: str | None = None
+    """In place of a video: a spreadsheet beside the file, with the videos to ask about and their details."""
     kind: str = "other"
     turns: list[str] = Field(min_length=1)
     type: AnswerType
@@ -52,6 +54,10 @@ class Product(Protocol):
         """The id of a case made from these labels."""
         ...
 
+    def library_for(self, dataset: str, details: Path) -> str:
+        """What to ask about in place of a case's id, for a library of only the videos in this spreadsheet."""
+        ...
+
     def ask(self, case_id: str, question: str, conversation_id: str | None) -> Answer: ...
 
 
@@ -60,13 +66,18 @@ def score_conversations(path: Path, product: Product, progress: Callable[[float]
     rows = list(read_lines(path, Conversation))
     if not rows:
         raise InputError(f"{path} has no questions.")
-    cases = {key: product.case_for(*key) for key in dict.fromkeys((row.dataset, row.video) for _, row in rows)}
+    cases = {
+        (dataset, video, library): product.library_for(dataset, path.parent / library)
+        if library
+        else product.case_for(dataset, video)
+        for dataset, video, library in dict.fromkeys((row.dataset, row.video, row.library) for _, row in rows)
+    }
     outcomes = []
     for line, row in rows:
         conversation_id = None
         for question in row.turns:
             started = perf_counter()
-            answer = product.ask(cases[row.dataset, row.video], question, conversation_id)
+            answer = product.ask(cases[row.dataset, row.video, row.library], question, conversation_id)
             conversation_id = answer.conversation_id
         right = is_right(row.type, row.value, answer.status, answer.value)
         outcomes.append(

@@ -3,19 +3,25 @@
 import builtins
 import time
 import uuid
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, RowMapping, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, RowMapping, exc, func, insert, select, update
 
 from memory_store import tables
 from memory_store.database import Database
-from perception.errors import NotFoundError
+from memory_store.details import Detail, Details, changed, checked_name
+from perception.errors import InputError, NotFoundError
 from perception.procedure import Recognition
 
 Status = Literal["queued", "analyzing", "ready", "failed"]
 """The store reads a case without an outcome as `queued`. Only its job knows that it is `analyzing`."""
+
+LIBRARY_ID = "all"
+"""Stands for every case at once. A hidden row of this id owns the conversations about them."""
 
 _c = tables.cases.c
 
@@ -41,6 +47,8 @@ class Case(BaseModel):
     height: int | None = None
     """The size of the footage; None for a case that has only labels."""
     created_at: float = Field(default_factory=time.time)
+    metadata: Details = Field(default_factory=dict)
+    """Its details, such as the surgeon or the date."""
     parts: list[str] = Field(default_factory=list, exclude=True)
     """Media keys of the recording's files, in order."""
     fingerprint: str | None = Field(default=None, exclude=True)
@@ -59,6 +67,8 @@ class Cases:
         return case
 
     def get(self, case_id: str) -> Case:
+        if case_id == LIBRARY_ID:
+            raise NotFoundError(f"{LIBRARY_ID!r} stands for every case, which only a question or a query can be about.")
         with self._database.read() as connection:
             return select_case(connection, case_id)
 
@@ -71,7 +81,8 @@ class Cases:
 
     def counts(self) -> dict[Status, int]:
         with self._database.read() as connection:
-            rows = connection.execute(select(_c.outcome, func.count()).group_by(_c.outcome)).all()
+            query = select(_c.outcome, func.count()).where(_c.id != LIBRARY_ID).group_by(_c.outcome)
+            rows = connection.execute(query).all()
         return dict.fromkeys(get_args(Status), 0) | {outcome or "queued": count for outcome, count in rows}
 
     def with_footage(self, fingerprint: str) -> builtins.list[Case]:
@@ -82,6 +93,18 @@ class Cases:
         with self._database.write() as connection:
             connection.execute(update(tables.cases).where(tables.cases.c.id == case_id).values(changes))
             return select_case(connection, case_id)
+
+    def describe(self, changes: Mapping[str, Mapping[str, Detail | None]], name: str | None = None) -> None:
+        """Change the details of each case, by its id, and perhaps their name. Either all change or none does."""
+        renamed = {} if name is None else {"name": checked_name(name)}
+        with self._database.write() as connection:
+            for case_id in sorted(changes):
+                case = select_case(connection, case_id, lock=True)
+                try:
+                    details = changed(case.metadata, changes[case_id])
+                except InputError as error:
+                    raise InputError(f"{case.name}: {error}" if len(changes) > 1 else str(error)) from None
+                connection.execute(update(tables.cases).where(_c.id == case_id).values(metadata=details, **renamed))
 
     def name_procedure(self, case_id: str, procedure: str | None, fingerprint: str | None) -> Case:
         return self.update(case_id, procedure=procedure, fingerprint=fingerprint, revision=_c.revision + 1)
@@ -110,7 +133,7 @@ class Cases:
             return bool(connection.execute(statement).rowcount)
 
     def _select(self, *conditions: ColumnElement[bool]) -> builtins.list[Case]:
-        query = select(tables.cases).where(*conditions).order_by(tables.cases.c.created_at.desc())
+        query = select(tables.cases).where(_c.id != LIBRARY_ID, *conditions).order_by(_c.created_at.desc())
         with self._database.read() as connection:
             return [_case(row) for row in connection.execute(query).mappings()]
 
@@ -119,6 +142,16 @@ def insert_case(connection: Connection, case: Case) -> None:
     row = dict(case)
     status = row.pop("status")
     connection.execute(insert(tables.cases).values(**row, outcome=status if status in ("ready", "failed") else None))
+
+
+def has_library(connection: Connection) -> bool:
+    return bool(connection.scalar(select(_c.id).where(_c.id == LIBRARY_ID)))
+
+
+def insert_library(connection: Connection) -> None:
+    if not has_library(connection):
+        with suppress(exc.IntegrityError), connection.begin_nested():  # Another process may be quicker.
+            insert_case(connection, Case(id=LIBRARY_ID, name="All cases", status="ready", duration=0))
 
 
 def select_case(connection: Connection, case_id: str, *, lock: bool = False) -> Case:

@@ -8,9 +8,10 @@ from typing import TypeVar
 from sqlalchemy import Connection, Table, select
 
 from memory_store import tables
-from memory_store.cases import Case, Cases, insert_case, select_case
+from memory_store.cases import LIBRARY_ID, Case, Cases, has_library, insert_case, select_case
 from memory_store.database import Database
 from memory_store.deletions import Deletions
+from memory_store.digests import Digests
 from memory_store.locks import Locks
 from memory_store.media import Media
 from memory_store.outputs import Outputs
@@ -38,6 +39,7 @@ class Store:
         self.outputs = Outputs(self.database)
         self.traces = Traces(self.database)
         self.deletions = Deletions(self.database, self.media)
+        self.digests = Digests(self.database, self.timeline)
         self._timeline = lru_cache(maxsize=16)(self._load_timeline)
 
     def add_case(self, case: Case, kind: Kind, name: str, evidence: Evidence, procedure: str | None = None) -> Case:
@@ -45,10 +47,18 @@ class Store:
         with self.database.write() as connection:
             insert_case(connection, case)
             insert_source(connection, case.id, kind, name, evidence, procedure)
-            return select_case(connection, case.id)
+            added = select_case(connection, case.id)
+        self.digests.renew(added.id)
+        return added
 
     def delete_case(self, case_id: str) -> None:
-        self.deletions.delete(self.cases.get(case_id).id)
+        """Conversations about all cases go too, as their answers name this one."""
+        case = self.cases.get(case_id)
+        with self.database.read() as connection:
+            has_conversations = has_library(connection)
+        if has_conversations:
+            self.deletions.delete(LIBRARY_ID)
+        self.deletions.delete(case.id)
 
     def timeline(self, case_id: str, procedure: str | None = None) -> Timeline:
         """Given a `procedure`, the timeline as it would be if the case named that one."""

@@ -64,6 +64,7 @@ cases = Table(
     Column("fingerprint", Text, index=True),
     Column("revision", Integer, nullable=False, server_default="0"),
     Column("created_at", Double, nullable=False),
+    Column("metadata", JSON, nullable=False, server_default="{}"),
 )
 
 sources = Table(
@@ -127,6 +128,17 @@ shapes = Table(
     Column("mask", JSON(none_as_null=True)),
     Column("unsure", Boolean, nullable=False, server_default=false()),
     Index(None, "source_id", "task", "label", "start"),
+)
+
+digests = Table(
+    "digests",
+    metadata,
+    _owner("case_id", "cases.id", primary_key=True),
+    Column("task", Text, primary_key=True),
+    Column("label", Text, primary_key=True),
+    Column("stamp", Text, nullable=False),
+    Column("content", Text, nullable=False),
+    Index(None, "task", "label"),
 )
 
 conversations = Table(

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Select, insert, select
 
 from memory_store import tables
-from memory_store.cases import select_case
+from memory_store.cases import LIBRARY_ID, insert_library, select_case
 from memory_store.database import Database
 from perception.errors import InputError, NotFoundError
 
@@ -38,6 +38,8 @@ class Traces:
 
     def add(self, trace: Trace) -> None:
         with self._database.write() as connection:
+            if trace.case_id == LIBRARY_ID:
+                insert_library(connection)
             select_case(connection, trace.case_id, lock=True)
             if not _conversation_exists(connection, trace.conversation_id, trace.case_id):
                 connection.execute(insert(tables.conversations).values(id=trace.conversation_id, case_id=trace.case_id))

@@ -1,7 +1,7 @@
 """Sets of time, as half-open spans of seconds."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
 Span = tuple[float, float]
@@ -17,7 +17,7 @@ class Spans:
 
     def __init__(self, spans: Iterable[Span] = ()) -> None:
         runs: list[Span] = []
-        for start, end in sorted(spans):
+        for start, end in sorted(spans) if spans else ():
             if end - start <= EPSILON:
                 continue
             if not runs or start - runs[-1][1] > EPSILON:
@@ -28,7 +28,31 @@ class Spans:
 
     @classmethod
     def of(cls, start: float, end: float) -> "Spans":
-        return cls([(start, end)])
+        return cls._of_runs([(start, end)] if end - start > EPSILON else [])
+
+    @classmethod
+    def union(cls, sets: Iterable["Spans"]) -> "Spans":
+        filled = [spans for spans in sets if spans._runs]
+        if len(filled) > 1:
+            return cls([run for spans in filled for run in spans._runs])
+        return filled[0] if filled else NEVER
+
+    @classmethod
+    def from_edges(cls, edges: Sequence[float]) -> "Spans":
+        """The reverse of `edges`."""
+        return cls._of_runs(list(zip(edges[::2], edges[1::2], strict=True))) if edges else NEVER
+
+    @classmethod
+    def _of_runs(cls, runs: list[Span]) -> "Spans":
+        """They are in order and apart already."""
+        spans = cls.__new__(cls)
+        spans._runs = runs
+        return spans
+
+    @property
+    def edges(self) -> list[float]:
+        """Each run's start and end in turn."""
+        return [time for run in self._runs for time in run]
 
     @property
     def start(self) -> float:
@@ -49,18 +73,28 @@ class Spans:
         return [(max(a, start), min(b, end)) for a, b in self._runs[first:last]]
 
     def __and__(self, other: "Spans") -> "Spans":
-        few, many = sorted((self, other), key=len)
-        return Spans(part for run in few for part in many.within(*run))
+        few, many = (self, other) if len(self._runs) <= len(other._runs) else (other, self)
+        if not few._runs or few._holds(many):
+            return many if few._runs else few
+        return Spans([part for run in few._runs for part in many.within(*run)])
 
     def __or__(self, other: "Spans") -> "Spans":
+        if not self._runs or not other._runs:
+            return self if self._runs else other
         return Spans(self._runs + other._runs)
 
     def __sub__(self, other: "Spans") -> "Spans":
-        if not self or not other:
+        if not self._runs or not other._runs:
             return self
+        if self._runs == other._runs or other._holds(self):
+            return NEVER
         starts = [self.start, *(end for _, end in other)]
         ends = [*(start for start, _ in other), self.end]
         return self & Spans(zip(starts, ends, strict=True))
+
+    def _holds(self, other: "Spans") -> bool:
+        """A quick look, which spares most operations their work: whether its first run covers all of the other."""
+        return self._runs[0][0] <= other._runs[0][0] and other._runs[-1][1] <= self._runs[0][1]
 
     def __contains__(self, time: float) -> bool:
         index = bisect_right(self._runs, time + EPSILON, key=itemgetter(0))
@@ -77,6 +111,9 @@ class Spans:
 
     def __repr__(self) -> str:
         return f"Spans({self._runs})"
+
+
+NEVER = Spans()
 
 
 def clock(seconds: float) -> str:

@@ -4,12 +4,13 @@ import ast
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, get_args, get_origin
 
+from memory_store.details import key_of
 from skills import constants
 from skills.errors import AmbiguousError, QueryError
 from skills.lexicon import CRITICAL_VIEW, CVS, Lexicon
-from skills.registry import Operator, Parameter, operators
+from skills.registry import Operator, Parameter, operators, operators_across
 from skills.tree import Call, Constant, Node, quote
-from skills.types import Duration, Label, Labels, Moment, Names, Number, Percent, Series, Signal, Word
+from skills.types import Detail, Duration, Label, Labels, Moment, Names, Number, Percent, Series, Signal, Truth, Word
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 24
@@ -85,6 +86,8 @@ class _Checker:
             case ast.Name(name):
                 bare = [operator for operator in operators().get(name, ()) if operator.is_bare]
                 return Call(bare[0]) if bare else self._label(name)
+            case ast.Attribute(ast.Name("case"), key) | ast.Subscript(ast.Name("case"), ast.Constant(str(key))):
+                return _detail(key)
             case ast.Attribute(ast.Name(task), name) if task in self._lexicon.labels:
                 return self._label(name, task)
             case ast.List(items) | ast.Tuple(items) if items:
@@ -115,10 +118,15 @@ class _Checker:
         name = _SYMBOLS[type(symbol)]
         if name in _ON_SIGNALS and all(_is_signal(self._node(operand, depth)) for operand in operands):
             name = _ON_SIGNALS[name]
-        return self._call(name, [(None, operand) for operand in operands], depth)
+        written = [(None, operand) for operand in operands]
+        if any(map(_is_text, operands)) and any(map(_is_detail, operands)) and name in operators_across():
+            return self._call(name, written, depth, operators_across()[name])  # The text is no label here.
+        return self._call(name, written, depth)
 
-    def _call(self, name: str, written: Sequence[_Written], depth: int) -> Node:
-        signatures = [operator for operator in operators().get(name, ()) if not operator.is_bare]
+    def _call(self, name: str, written: Sequence[_Written], depth: int, signatures: Sequence[Operator] = ()) -> Node:
+        signatures = signatures or [operator for operator in operators().get(name, ()) if not operator.is_bare]
+        if not signatures and name != "detail":
+            signatures = operators_across().get(name, ())
         if not signatures:
             raise QueryError(f"There is no operator `{name[:60]}`.")
         fits, problems = [], []
@@ -163,6 +171,10 @@ class _Checker:
             return 1, Constant(wanted, wanted.exactly(node.value.value), node.text)
         if node.type is Series and wanted is Percent:
             return 1, _through("mean", node)
+        if node.type is Detail and wanted is Number and isinstance(node, Call):
+            return 1, Call(operators_across()["detail"][1], node.arguments)
+        if wanted is Truth and parameter.is_deferred and _is_signal(node):
+            return 1, _through("seen", node)
         if parameter.via and _is_signal(node):
             return 1, _through(parameter.via, node)
         raise _MisfitError(f"{problem}, but {str(node)[:80]} is {type_name(node.type)}")
@@ -210,6 +222,20 @@ def _number(tree: ast.expr) -> int | float | None:
         case ast.UnaryOp(ast.USub(), ast.Constant() as operand) if (size := _number(operand)) is not None:
             return -size
     return None
+
+
+def _detail(key: str) -> Call:
+    if not (key := key_of(key[:MAX_TEXT])):
+        raise QueryError("A detail is named by its key, as in `case.surgeon`.")
+    return Call(operators_across()["detail"][0], {"key": (Constant(Word, key, key),)})
+
+
+def _is_detail(tree: ast.expr) -> bool:
+    return isinstance(tree, ast.Attribute | ast.Subscript) and getattr(tree.value, "id", None) == "case"
+
+
+def _is_text(tree: ast.expr) -> bool:
+    return isinstance(tree, ast.Constant) and isinstance(tree.value, str)
 
 
 def _is_signal(node: Node) -> bool:

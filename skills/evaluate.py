@@ -4,7 +4,7 @@ import inspect
 from functools import cache
 from typing import Any
 
-from perception.spans import Spans
+from perception.spans import NEVER, Spans
 from skills.check import check
 from skills.errors import UnavailableError
 from skills.lexicon import Term
@@ -28,10 +28,13 @@ class Evaluation:
     def run(self) -> Any:
         """Raises UnavailableError."""
         self.view.used, self.view.served = {}, "memory"
-        self.view.without_outline, self.view.has_rough_outlines = Spans(), False
-        if missing := list(dict.fromkeys(term for node in self.query.walk() for term in unknown_terms(node))):
+        self.view.without_outline, self.view.has_rough_outlines = NEVER, False
+        if missing := self._unknown_terms():
             raise UnavailableError(self.view.lexicon.lacking(missing))
         return self._value(self.query, self.view.whole)
+
+    def _unknown_terms(self) -> list[Term]:
+        return list(dict.fromkeys(term for node in self.query.walk() for term in unknown_terms(node)))
 
     def _value(self, node: Node, needed: Spans) -> Any:
         """Only the footage in `needed` is analysed for it."""
@@ -53,12 +56,13 @@ class Evaluation:
         needed = scope.needed if scope else needed if operator.is_pointwise else self.view.whole
         values: dict[str, list[Any]] = {}
         # In `hook & first("5 min")`, the window comes first, and tells how much of the hook is needed.
-        for parameter in sorted(operator.parameters, key=lambda p: _has_labels(call, p)):
+        order = sorted(operator.parameters, key=lambda p: _has_labels(call, p)) if operator.name == "&" else None
+        for parameter in order or operator.parameters:
             found = [self._argument(parameter, node, needed) for node in call.arguments.get(parameter.name, ())]
             if operator.name == "&" and not found[0].terms:
                 needed &= found[0].possible
             values[parameter.name] = [scope.cut(v) if scope and isinstance(v, Signal) else v for v in found]
-        return _apply(operator, values, {"view": self.view, "scope": scope, "needed": needed})
+        return apply(operator, values, {"view": self.view, "scope": scope, "needed": needed})
 
     def _argument(self, parameter: Parameter, node: Node, needed: Spans) -> Any:
         if parameter.is_deferred:
@@ -72,7 +76,8 @@ def _elsewhere(view: CaseView, node: Node) -> Any:
     return Evaluation(view, check(str(node), view.lexicon)).run()
 
 
-def _apply(operator: Operator, values: dict[str, list[Any]], context: dict[str, Any]) -> Any:
+def apply(operator: Operator, values: dict[str, list[Any]], context: dict[str, Any]) -> Any:
+    """`context` has what a function may take beside its arguments, such as `view`."""
     positional: list[Any] = []
     keywords: dict[str, Any] = {}
     for name, parameter in _signature(operator.function).parameters.items():

@@ -143,12 +143,9 @@ class Lexicon:
 
     def lacking(self, missing: Sequence[Term]) -> str:
         """Why nothing can be said about terms that have no labels here."""
-        kinds = [f"{term.name}s" for term in missing if term.is_kind]
-        quoted = [f"\u201c{spoken(term.name)[:80]}\u201d" for term in missing if not term.is_kind]
-        lacks = [*kinds, f"label for {listed(quoted, 'or')}"] if quoted else kinds
         known = names(f"{noun(task)}s" for task in self.labels) or "nothing"
         return (
-            f"The evidence has no {listed(lacks, 'and no')}, so I can neither confirm it nor rule it out. "
+            f"The evidence has no {lacks(missing)}, so I can neither confirm it nor rule it out. "
             f"This case records a fixed list of {known}."
         )
 
@@ -176,6 +173,13 @@ class Lexicon:
         found = [entry for entry in entries if entry.term.labels and stems and stems <= entry.stems[0]]
         named = len(found) == 1 and len(stems) > enough * len(found[0].stems[0])
         return Match(tuple(entry.term for entry in found), partial=not named)
+
+
+def lacks(missing: Sequence[Term]) -> str:
+    """What follows "The evidence has no"."""
+    kinds = [f"{term.name}s" for term in missing if term.is_kind]
+    quoted = [f"\u201c{spoken(term.name)[:80]}\u201d" for term in missing if not term.is_kind]
+    return listed([*kinds, f"label for {listed(quoted, 'or')}"] if quoted else kinds, "and no")
 
 
 def lexicon_for(labels: Mapping[str, Sequence[str]]) -> Lexicon:

@@ -9,6 +9,8 @@ from skills.types import Unit
 
 Status = Literal["answered", "unavailable", "unclear"]
 Value = bool | int | float | str | list[str]
+RowStatus = Literal["answered", "unavailable", "absent", "left_out"]
+"""A case is `absent` if what was to be measured did not occur in it, and `left_out` if it was not asked."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,43 @@ class Choice:
 
     reading: str
     query: str
+
+
+@dataclass(frozen=True, slots=True)
+class CaseInterval(Interval):
+    """A citation in an answer across cases."""
+
+    case_id: str = field(kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """How one case took part in an answer across cases."""
+
+    case_id: str
+    name: str
+    status: RowStatus
+    value: Value | None = None
+    unit: Unit | None = None
+    bounds: tuple[int | float, int | float] | None = None
+    at: int | float | None = None
+    """The moment to open the case at."""
+    note: str | None = None
+    """Why it has no value."""
+    whole: bool = True
+    """Whether it is a whole operation."""
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class GroupRow:
+    """The figure for the cases that share a detail's value."""
+
+    name: str
+    cases: int
+    value: int | float
+    unit: Unit | None
+    bounds: tuple[int | float, int | float] | None
 
 
 @dataclass(frozen=True)
@@ -34,6 +73,8 @@ class Outcome:
     """The query in words."""
     choices: list[Choice] = field(default_factory=list)
     served: Served = "memory"
+    table: list[Row] | None = None
+    groups: list[GroupRow] | None = None
 
     @classmethod
     def asking(cls, choices: list[Choice]) -> "Outcome":

@@ -198,6 +198,24 @@ class Phrase:
     def counted(self) -> str:
         return self.plural if self._nodes[0].type is Labels else f"instances of {self}"
 
+    # Conditions on cases.
+
+    @property
+    def claim(self) -> str:
+        return self._wording.claim(self._nodes[0])
+
+    @property
+    def in_which(self) -> str:
+        return f" in which {self.claim}" if self._nodes else ""
+
+    @property
+    def among_cases(self) -> str:
+        return f", among the cases{self.in_which}" if self._nodes else ""
+
+    @property
+    def cases(self) -> str:
+        return f"{self} cases" if self._nodes and str(self) != "1" else "case"
+
     # The parts of an action.
 
     @property

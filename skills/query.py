@@ -12,7 +12,7 @@ from skills.lexicon import Lexicon
 from skills.outcome import Choice, Outcome
 from skills.presets import preset_in
 from skills.render import reading, render
-from skills.tree import Node
+from skills.tree import Call, Node
 from skills.view import CaseView
 
 _MAX_CHOICES = 6
@@ -26,11 +26,20 @@ def run_query(view: CaseView, text: str, earlier: Mapping[str, str] | None = Non
         return replace(outcome, value=[outcome.value]) if preset.lists and isinstance(outcome.value, str) else outcome
     if refusal := withheld.refusal(view, text, earlier or {}):
         return refusal
-    queries = list(islice(_readings(text, view.lexicon, earlier or {}), _MAX_CHOICES))
+    if isinstance(query := choose(text, view.lexicon, earlier or {}), Outcome):
+        return query
+    if any(isinstance(node, Call) and node.operator.is_across for node in query.walk()):
+        return run_query(view, "other_cases()")
+    evaluation = Evaluation(view, query)
+    return withheld.explained(view, evaluation.query, critical_view.itemised(evaluation, render(evaluation)))
+
+
+def choose(text: str, lexicon: Lexicon, earlier: Mapping[str, str]) -> Node | Outcome:
+    """The checked query, or else a question back about what its names mean."""
+    queries = list(islice(_readings(text, lexicon, earlier), _MAX_CHOICES))
     if len(queries) != 1 or queries[0][1]:
         return Outcome.asking([Choice(reading(query), str(query)) for query, _ in queries])
-    evaluation = Evaluation(view, queries[0][0])
-    return withheld.explained(view, evaluation.query, critical_view.itemised(evaluation, render(evaluation)))
+    return queries[0][0]
 
 
 def _readings(

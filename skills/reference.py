@@ -1,7 +1,7 @@
 """The language as its readers need it, made from the operators themselves."""
 
 from skills.check import type_name
-from skills.registry import SCOPE, Operator, Parameter, operators
+from skills.registry import SCOPE, Operator, Parameter, operators, operators_across
 from skills.scope import Period
 from skills.tree import PRECEDENCE
 
@@ -11,6 +11,10 @@ A query is one Python-like expression. A label, such as `hook`, is a signal: tru
 `[a, b]` is a list. `critical_view` is its three criteria at once. \
 Times and amounts are in quotes: "12:30" (minutes and seconds), "1:05:00", "5 min", \
 "90 s", "40%". `...` stands for any of: """ + "; ".join(f"{name}= {meaning}" for name, (_, meaning) in SCOPE.items())
+
+ACROSS = """\
+A query across cases wraps queries about one case in the operators below. A case's details are written \
+`case.surgeon == "Fellow"`, `case.date >= "2024-03"` or `case.grade > 2`, and `by=case.surgeon` groups the cases."""
 
 
 def signature(operator: Operator, *, typed: bool = True) -> str:
@@ -37,11 +41,19 @@ def guide() -> str:
     return "\n".join([f"{BASICS}.", symbols, *(f"{signature(o, typed=False)}: {o.description}" for o in named)])
 
 
-def table() -> str:
-    """For docs/queries.md."""
+def guide_across() -> str:
+    """What a model needs besides, for a query across cases."""
+    surveys = (group[0] for group in operators_across().values() if group[0].surveys)
+    return "\n".join([ACROSS, *(f"{signature(o, typed=False)}: {o.description}" for o in surveys)])
+
+
+def table(*, across: bool = False) -> str:
+    """For docs/queries.md, or else for docs/library.md."""
     rows = ["| Operator | Gives | Meaning | Example |", "|---|---|---|---|"]
-    for name, group in operators().items():
+    for name, group in (operators_across() if across else operators()).items():
         first = group[0]
+        if across and not first.surveys:
+            continue
         gives = " or ".join(dict.fromkeys(type_name(operator.returns) for operator in group))
         written = name if name in PRECEDENCE else signature(first)
         meaning = next(operator.description for operator in group if operator.description)
@@ -51,4 +63,4 @@ def table() -> str:
 
 
 if __name__ == "__main__":
-    print(table())
+    print(table(), table(across=True), sep="\n\n")

@@ -21,7 +21,8 @@ Until = Annotated[Moment, "start"]
 """Moments for which a signal may stand, through the operator that is named."""
 
 Measure = Callable[[CaseView], Any]
-"""As `Annotated[Measure, TYPE]`, an argument that the operator evaluates itself, on any case."""
+"""As `Annotated[Measure, TYPE]`, an argument that the operator evaluates itself, on any case. One across cases takes
+the query itself, as `Annotated[Node, TYPE]`."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -63,6 +64,10 @@ class Operator:
     denies: str | None
     is_bare: bool
     is_pointwise: bool
+    is_across: bool
+    """It belongs to queries across cases."""
+    surveys: bool
+    """It goes through the cases, where any other is about one."""
 
     @property
     def arguments(self) -> tuple[Parameter, ...]:
@@ -77,6 +82,8 @@ class Operator:
 
 
 _REGISTERED: dict[str, list[Operator]] = defaultdict(list)
+_ACROSS: dict[str, list[Operator]] = defaultdict(list)
+_CONTEXT = ("view", "scope", "needed", "survey")
 
 
 def operator(
@@ -90,6 +97,7 @@ def operator(
     denies: str | None = None,
     is_bare: bool = False,
     is_pointwise: bool = False,
+    is_across: bool = False,
 ) -> Callable[[Function], Function]:
     """Add a function to the language. Its docstring describes it and its arguments to people and to models.
 
@@ -101,7 +109,7 @@ def operator(
 
     def register(function: Function) -> Function:
         hints = get_type_hints(function, include_extras=True)
-        own = [p for p in inspect.signature(function).parameters.values() if p.name not in ("view", "scope", "needed")]
+        own = [p for p in inspect.signature(function).parameters.values() if p.name not in _CONTEXT]
         declared = Operator(
             name or function.__name__,
             function,
@@ -110,9 +118,10 @@ def operator(
             hints.get("scope"),
             " ".join((function.__doc__ or "").split()),
             *(example, asked, reads, says, says_of_period, denies, is_bare, is_pointwise),
+            *(is_across, "survey" in hints),
         )
         _require_known_types(declared)
-        taken = _REGISTERED[declared.name]
+        taken = (_ACROSS if is_across else _REGISTERED)[declared.name]
         if taken and taken[0].function.__module__ != function.__module__ and declared.name.isidentifier():
             raise InputError(f"{function.__module__} defines the operator `{declared.name}`, which exists already.")
         taken += _specialised(declared)
@@ -133,11 +142,18 @@ def operators() -> dict[str, list[Operator]]:
     return _REGISTERED
 
 
+@cache
+def operators_across() -> dict[str, list[Operator]]:
+    """Those that only a query across cases can use."""
+    import_module("skills.across.operators")
+    return _ACROSS
+
+
 def _parameter(parameter: inspect.Parameter, hint: Any, has_scope: bool) -> Parameter:
     via, is_deferred = None, False
     if get_origin(hint) is Annotated:
         hint, extra = get_args(hint)
-        is_deferred = hint == Measure
+        is_deferred = not isinstance(extra, str)
         hint, via = (extra, None) if is_deferred else (hint, extra)
     if type(None) in get_args(hint):
         (hint,) = set(get_args(hint)) - {type(None)}

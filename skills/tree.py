@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from keyword import iskeyword
 from typing import Any
 
 from skills.registry import Operator
@@ -73,6 +74,9 @@ class Call:
             return f"{_bracketed(left[0], level + (level == PRECEDENCE['<']))} {name} {_bracketed(right, level + 1)}"
         if self.operator.is_bare:
             return name
+        if name == "detail":
+            key = str(self.children[0])
+            return f"case.{key}" if key.isidentifier() and not iskeyword(key) else f"case[{quote(key)}]"
         if name == "list":
             return f"[{', '.join(map(str, self.children))}]"
         keywords = {parameter.name for parameter in self.operator.arguments if parameter.is_keyword}

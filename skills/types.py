@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple, NewType, Self, TypeVar
 
-from perception.spans import Spans
+from perception.spans import NEVER, Spans
 from skills.lexicon import Term
 
 INSTANT = 1e-3
@@ -24,11 +24,11 @@ class Signal:
     possible: Spans
     terms: tuple[Term, ...] = ()
     """The labels that it is made from, which an answer cites."""
-    blind: Spans = field(default_factory=Spans, kw_only=True)
+    blind: Spans = field(default_factory=lambda: NEVER, kw_only=True)
     """The unknown time that hides no further episode, as it is unusable or only the unsure edge of one."""
-    unsure: Spans = field(default_factory=Spans, kw_only=True)
+    unsure: Spans = field(default_factory=lambda: NEVER, kw_only=True)
     """The unknown time that a model looked at."""
-    leaning: Spans = field(default_factory=Spans, kw_only=True)
+    leaning: Spans = field(default_factory=lambda: NEVER, kw_only=True)
     """The unsure time in which it is likelier true than false."""
     length: "Duration | None" = field(default=None, kw_only=True)
     """How long it lasts, if that is better known than where it lies, as for the longest episode."""
@@ -43,16 +43,16 @@ class Signal:
     ) -> "Signal":
         """A signal whose value at each moment depends on the sources at that moment."""
         terms = tuple(dict.fromkeys(term for source in sources for term in source.terms))
-        blind = Spans(run for source in sources for run in source.blind)
+        blind = Spans.union(source.blind for source in sources)
         if blind:
-            blind &= possible - present - Spans(run for source in sources for run in source.unseen)
-        unsure = (Spans(run for source in sources for run in source.unsure) & possible) - present
-        return cls(present, possible, terms, blind=blind, unsure=unsure, leaning=unsure & (likely or Spans()))
+            blind &= possible - present - Spans.union(source.unseen for source in sources)
+        unsure = (Spans.union(source.unsure for source in sources) & possible) - present
+        return cls(present, possible, terms, blind=blind, unsure=unsure, leaning=unsure & (likely or NEVER))
 
     @classmethod
     def any(cls, signals: Iterable["Signal"]) -> "Signal":
         signals = list(signals)
-        parts = (Spans(run for s in signals for run in getattr(s, part)) for part in ("present", "possible", "likely"))
+        parts = (Spans.union(getattr(s, part) for s in signals) for part in ("present", "possible", "likely"))
         return cls.made_from(signals, *parts)
 
     @property
@@ -237,6 +237,14 @@ class Standing(Measured):
 
     own: Quantity
     others: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Detail(Measured):
+    """One of a case's details, such as its surgeon."""
+
+    key: str
+    value: str | float
 
 
 class Refusal:

@@ -6,7 +6,7 @@ from operator import and_
 
 from memory_store.timeline import Lane, Timeline
 from perception.agreement import tasks_under
-from perception.spans import Spans
+from perception.spans import NEVER, Spans
 from skills.lexicon import Lexicon, Term, lexicon_for
 from skills.provider import EvidenceProvider, Served
 from skills.types import INSTANT, Names, Signal
@@ -21,7 +21,7 @@ class CaseView:
     ) -> None:
         """`check` is called between pieces of work, and raises to stop them."""
         self.provider, self.store, self.check = provider, provider.store, check
-        self.timeline: Timeline = self.store.timeline(provider.case_id, provider.procedure)
+        self.timeline: Timeline = self._read()
         self.now = self.timeline.duration if at is None else min(at, self.timeline.duration)
         self.is_cut = self.now < self.timeline.duration
         # The frame on show at `now` belongs to the present.
@@ -29,10 +29,13 @@ class CaseView:
         self.served: Served = "memory"
         self.used: dict[Term, Spans] = {}
         """Where each label has been looked at."""
-        self.without_outline = Spans()
+        self.without_outline = NEVER
         """Where a box or mask was looked for, and the evidence only says that the thing was in view."""
         self.has_rough_outlines = False
         """Whether a box or mask that was used has a margin of error."""
+
+    def _read(self) -> Timeline:
+        return self.store.timeline(self.provider.case_id, self.provider.procedure)
 
     @property
     def lexicon(self) -> Lexicon:
@@ -53,8 +56,8 @@ class CaseView:
 
     def _unsure(self, term: Term) -> Spans:
         lanes = self.lanes(term)
-        unsure = Spans(run for lane in lanes for run in lane.unsure)
-        return unsure - Spans(run for lane in lanes for run in lane.present)
+        unsure = Spans.union(lane.unsure for lane in lanes)
+        return unsure and unsure - Spans.union(lane.present for lane in lanes)
 
     def instant(self, time: float) -> Spans:
         start = max(0, min(time, self.whole.end - INSTANT))
@@ -71,11 +74,13 @@ class CaseView:
             return reduce(and_, (self.signal(part, window) for part in term.parts))
         self.check()
         self.require([term], window)
-        self.used[term] = self.used.get(term, Spans()) | window
+        self.used[term] = self.used.get(term, NEVER) | window
         lanes = self.lanes(term)
-        present = Spans(run for lane in lanes for run in lane.present)
-        unseen = self.whole - present - reduce(and_, (lane.seen for lane in lanes))
+        present = Spans.union(lane.present for lane in lanes)
+        unseen = self.whole - reduce(and_, (lane.seen for lane in lanes)) - present
         present &= self.whole
+        if not unseen:
+            return Signal(present, present, (term,))
         blind = self._blind(term.task) & unseen
         if 2 * (blind & window).duration > window.duration:
             blind = Spans()
@@ -83,10 +88,12 @@ class CaseView:
         blind = Spans((start, end) for start, end in blind if possible.within(start - INSTANT, end + INSTANT))
         unsure = self._unsure(term) & self.whole
         edges = Spans((start, end) for start, end in unsure if present.within(start - INSTANT, end + INSTANT))
-        leaning = Spans(run for lane in lanes for run in lane.leaning) & unsure
+        leaning = Spans.union(lane.leaning for lane in lanes) & unsure
         return Signal(present, possible | blind, (term,), blind=blind | edges, unsure=unsure, leaning=leaning)
 
     def any_of(self, names: Names, window: Spans) -> Signal:
+        if len(names.terms) == 1 and not names.maybe:
+            return self.signal(names.terms[0], window)
         self.require(names.candidates, window)
         doubtful = (Signal(Spans(), self.signal(term, window).possible, (term,)) for term in names.maybe)
         return Signal.any([*(self.signal(term, window) for term in dict.fromkeys(names.terms)), *doubtful])
@@ -109,7 +116,7 @@ class CaseView:
         if window:
             served = self.provider.ensure(tasks, window.start, window.end)
             self.served = max(self.served, served, key=("memory", "perception", "partial").index)
-            self.timeline = self.store.timeline(self.provider.case_id, self.provider.procedure)
+            self.timeline = self._read()
 
     def _is_labelled(self, term: Term, window: Spans) -> bool:
         if not (window := window - self.used.get(term, Spans())):

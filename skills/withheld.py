@@ -41,7 +41,7 @@ def explained(view: CaseView, query: Node, outcome: Outcome) -> Outcome:
     if (
         outcome.status != "unavailable"
         or view.used
-        or str(query) == "advice()"
+        or str(query) in ("advice()", "other_cases()")
         or not (why := view.timeline.why_withheld)
     ):
         return outcome

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +12,8 @@ from agent.answer import Answer
 from agent.deadline import AbandonedError, Deadline
 from agent.engines import Engine
 from agent.inquiry import Inquiry, check_context, checked_question
-from memory_store.cases import Case
+from memory_store.cases import LIBRARY_ID, Case
+from memory_store.details import Detail
 from memory_store.sample import SAMPLE_ID, add_sample_case
 from memory_store.store import Store
 from memory_store.timeline import Timeline
@@ -20,6 +21,8 @@ from perception.errors import BackendError, BusyError, InputError, NotFoundError
 from perception.media import Recording
 from perception.procedure_names import typed_procedure
 from perception.stage import Perceiver
+from skills.across.query import run_across
+from skills.library import Library
 from skills.outcome import Outcome
 from skills.provider import EvidenceProvider, StoredEvidence
 from skills.query import run_query
@@ -120,6 +123,18 @@ class Service:
         intake.name_procedure(self.store, self._stored(case_id), procedure)
         return self.case(case_id)
 
+    def change_procedure(self, case_id: str, procedure: str | None) -> Case:
+        """`name_procedure`, and then a job analyses the case for the labels that hold for it."""
+        case, named = self._stored(case_id), self.name_procedure(case_id, procedure)
+        return self.enqueue(case_id, again=True) if case.parts and named.procedure != case.procedure else named
+
+    def describe(
+        self, case_id: str, name: str | None = None, details: Mapping[str, Detail | None] | None = None
+    ) -> Case:
+        """Rename a case, or change some of its details. None removes one."""
+        self.store.cases.describe({self._stored(case_id).id: details or {}}, name)
+        return self.case(case_id)
+
     def analysis(self, case_id: str, procedure: str | None = None) -> Analysis:
         case, settings = self._with_footage(case_id), self.settings
         return Analysis(self.store, self.perceiver, case, settings.fps, settings.hwaccel, procedure)
@@ -146,7 +161,14 @@ class Service:
         analysis = self.analysis(case_id)
         while not analysis.try_fill(analysis.needs(), progress):
             time.sleep(POLL_SECONDS)
+        self.store.digests.renew(case_id)
         return self.store.cases.mark_ready(case_id)
+
+    def library(self, deadline: Deadline | None = None) -> Library:
+        """Every case but the sample. After an upgrade each is digested anew, which the deadline does not count."""
+        deadline = deadline or Deadline()
+        with deadline.paused():
+            return Library(self.store, deadline.check)
 
     def provider(
         self,
@@ -192,7 +214,7 @@ class Service:
         """
         checked_question(question, conversation_id, at)
         engine, deadline = self.engine, Deadline(self.settings.question_timeout, abandoned)
-        provider = self.provider(case_id, deadline, procedure=procedure, wait=wait, progress=progress)
+        provider = self._subject(case_id, deadline, at, procedure=procedure, wait=wait, progress=progress)
         return Inquiry(provider, conversation_id, at, deadline=deadline, on_step=on_step).ask(engine, question)
 
     def query(
@@ -209,13 +231,15 @@ class Service:
     ) -> Answer:
         """`ask` for an expression of the query language. No language model is built. Raises QueryError."""
         deadline = Deadline(self.settings.question_timeout, abandoned)
-        provider = self.provider(case_id, deadline, procedure=procedure, wait=wait, progress=progress)
+        provider = self._subject(case_id, deadline, at, procedure=procedure, wait=wait, progress=progress)
         return Inquiry(provider, conversation_id, at, deadline=deadline).query(text)
 
     def evaluate(self, case_id: str, text: str, at: float | None, abandoned: threading.Event | None = None) -> Outcome:
         """`query` outside any conversation, so no trace is stored."""
         deadline = Deadline(self.settings.question_timeout, abandoned)
-        return run_query(CaseView(self.provider(case_id, deadline), at, deadline.check), text)
+        if isinstance(subject := self._subject(case_id, deadline, at), Library):
+            return run_across(subject, text)
+        return run_query(CaseView(subject, at, deadline.check), text)
 
     def ask_about(self, files: Files, question: str, *, procedure: str | None = None, **options: Any) -> Answer:
         """`add_case`, then `ask` with these options. Only what the question needs is analysed."""
@@ -243,6 +267,16 @@ class Service:
                 if is_new and all(trace.status == "failed" for trace in self.store.traces.list(case.id)):
                     self.delete(case.id)
             raise
+
+    def _subject(
+        self, case_id: str, deadline: Deadline, at: float | None, **options: Any
+    ) -> EvidenceProvider | Library:
+        """What a question is about."""
+        if case_id != LIBRARY_ID:
+            return self.provider(case_id, deadline, **options)
+        if at is not None or options.get("procedure"):
+            raise InputError("A question about all cases takes no `at` and no procedure. Put them in the question.")
+        return self.library(deadline)
 
     def _added(self, files: Files, procedure: str | None) -> AbstractContextManager[Case]:
         began = time.time()

@@ -63,6 +63,8 @@ class Request:
     """The queries that names such as `that` stand for."""
     deadline: Deadline = field(default_factory=Deadline)
     is_still: bool = False
+    details: Mapping[str, Sequence[str | float]] | None = None
+    """Only for a question across cases: the values that each of their details has."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from agent.engines.base import Candidate, Reply, Request
 from skills.check import check
 from skills.errors import AmbiguousError, QueryError
 from skills.presets import written
-from skills.reference import guide
+from skills.reference import guide, guide_across
 
 Message = dict[str, Any]
 
@@ -46,8 +46,20 @@ _MAX_CALLS = 8
 
 def messages(request: Request, *, brief: bool = False) -> list[Message]:
     """With `brief`, for a context that overflowed: no examples, one earlier turn, and shortened results."""
-    shown = [] if brief else [f"{question} -> {query}" for (question, query), *_ in prompt.examples()[-_EXAMPLES:]]
-    parts = [_INSTRUCTIONS, guide(), "\n".join(shown), f"This recording's labels:\n{prompt.labels(request.lexicon)}"]
+    examples = prompt.examples() if request.details is None else prompt.examples("examples_across")[2::2]
+    shown = "\n".join(f"{question} -> {query}" for (question, query), *_ in examples[-_EXAMPLES:] if not brief)
+    labels = prompt.labels(request.lexicon)
+    if request.details is None:
+        parts = [_INSTRUCTIONS, guide(), shown, f"This recording's labels:\n{labels}"]
+    else:
+        lead = _INSTRUCTIONS.replace("one surgical recording", "a library of surgical recordings")
+        parts = [
+            lead,
+            guide(),
+            guide_across(),
+            shown,
+            f"The library's labels:\n{labels}\n{prompt.details(request.details)}",
+        ]
     sent: list[Message] = [{"role": "system", "content": "\n\n".join(filter(None, parts))}]
     limit = 200 if brief else 400
     for number, turn in enumerate(request.history[-1:] if brief else request.history):

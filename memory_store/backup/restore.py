@@ -11,7 +11,7 @@ from sqlalchemy import URL
 
 from memory_store.backup.manifest import DATABASE, MEDIA, Manifest, checksum
 from memory_store.backup.rows import case_ids, copy_case, copy_lasting_markers
-from memory_store.cases import Cases
+from memory_store.cases import LIBRARY_ID, Cases, has_library
 from memory_store.database import Database
 from memory_store.media import Media
 from memory_store.note_templates import copy_note_templates
@@ -53,6 +53,9 @@ def restore_backup(
                     else:
                         copy_case(source, target, case.id)
                         restored.added.append(case.id)
+            with copy.read() as source, store.database.write() as target:
+                if has_library(source) and not has_library(target):
+                    copy_case(source, target, LIBRARY_ID)
     progress(1)
     return restored
 

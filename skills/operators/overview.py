@@ -4,20 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated
 
-from memory_store.sample import SAMPLE_ID
 from perception.errors import NotFoundError
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION
 from skills.errors import AmbiguousError, QueryError, UnavailableError, UnknownError
-from skills.lexicon import STEP
+from skills.lexicon import STEP, Term
+from skills.library import Library, MemberView, is_whole
 from skills.operators.bounds import total
 from skills.operators.labels import every, which
-from skills.provider import StoredEvidence
 from skills.registry import Measure, operator
 from skills.scope import Period, Scope
 from skills.types import Labels, Ordered, Overview, Quantity, Refusal, Standing
 from skills.view import CaseView
-
-_MAX_CASES = 200
 
 
 @operator(
@@ -39,7 +36,7 @@ def summary(view: CaseView, scope: Period) -> Overview:
 
 @operator("{measure}, beside other cases", example="versus_other_cases(duration(preparation))")
 def versus_other_cases(view: CaseView, measure: Annotated[Measure, Ordered]) -> Standing:
-    """A measure of this case beside the same in the other analysed cases of the same procedure."""
+    """A measure of this case beside the same in the other whole operations of the same procedure."""
     own = measure(view)
     if not own.is_tight:
         raise UnknownError
@@ -67,6 +64,15 @@ def advice() -> Refusal:
     )
 
 
+@operator("something about several cases", example="other_cases()")
+def other_cases() -> Refusal:
+    """Decline a question about several cases, which has to be asked of them all."""
+    raise UnavailableError(
+        "That is a question about several cases, and this conversation is about one. Ask it of all cases instead: on "
+        "the Compare page, with `surgeye ask all`, or with the case id `all`."
+    )
+
+
 def _kinds(view: CaseView, tasks: list[str]) -> list[Labels]:
     return [every(view, task) for task in tasks if view.lexicon.kind(task).labels]
 
@@ -83,11 +89,20 @@ def _overview(kinds: list[Labels], scope: Scope) -> Overview:
 
 
 def _elsewhere(view: CaseView, measure: Measure) -> Iterator[Quantity]:
-    """Like with like: where this case is cut at "now", the others are cut at the same time."""
-    # The sample is nobody's own operation.
-    cases = [case for case in view.store.cases.list("ready") if case.id not in (view.provider.case_id, SAMPLE_ID)]
-    for case in cases[:_MAX_CASES]:
+    """Like with like: whole operations if there are any, and where this case is cut at "now", cut at the same time."""
+    library = Library(view.store, view.check)
+    others = [
+        member
+        for member in library.members
+        if member.id != view.provider.case_id and member.outline.procedure.is_like(view.timeline.procedure)
+    ]
+    for member in list(filter(is_whole, others)) or others:
         with suppress(UnavailableError, AmbiguousError, QueryError, NotFoundError):
-            other = CaseView(StoredEvidence(view.store, case.id), view.now if view.is_cut else None, view.check)
-            if other.timeline.procedure.is_like(view.timeline.procedure):
-                yield measure(other)
+            found = measure(other := MemberView(library, member, view.now if view.is_cut else None))
+            if found.high or not any(term.task in (PHASE, STEP) and _never(other, term) for term in list(other.used)):
+                yield found
+
+
+def _never(view: CaseView, term: Term) -> bool:
+    """A phase that did not occur has no length to compare."""
+    return not view.signal(term, view.whole).possible

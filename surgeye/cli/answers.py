@@ -47,9 +47,11 @@ def _text(answer: "Answer") -> str:
     from skills.phrasing import spoken
 
     lines = [answer.answer if answer.status == "answered" else f"{answer.status.capitalize()}. {answer.answer}"]
+    names = {row.case_id: f"{row.name}  " for row in answer.table or ()}
     for cited in answer.citations[:_CITATIONS_SHOWN]:
+        case = names.get(getattr(cited, "case_id", ""), "")
         what = f"{'unsure: ' * cited.unsure}{spoken(cited.label)}"
-        lines.append(f"  {clock(cited.start)} to {clock(cited.end)}  {what}  ({cited.source})")
+        lines.append(f"  {case}{clock(cited.start)} to {clock(cited.end)}  {what}  ({cited.source})")
     if (more := len(answer.citations) - _CITATIONS_SHOWN) > 0:
         lines.append(f"  and {more} more")
     if answer.query:

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-MediaOrCase = Annotated[str, typer.Argument(help="A video or image, a case's id, or `sample`.")]
+_ALL = "all"
+
+MediaOrCase = Annotated[str, typer.Argument(help="A video or image, a case's id, `sample`, or `all` for every case.")]
 Conversation = Annotated[str | None, typer.Option(help="Continue this conversation.")]
 At = Annotated[float | None, typer.Option(help="The question's now, in seconds. Default: the end.")]
 
@@ -31,13 +33,13 @@ def ask(
     procedure: Procedure = None,
     as_json: Json = False,
 ) -> None:
-    """Ask a question about a recording. What is analysed for it is kept for the next question."""
+    """Ask a question about a recording, or about all cases. What is analysed for it is kept for the next question."""
     from surgeye.service import Service
 
     with Service(settings) as service:
         with progress_bar("Analysing") as progress:
             options: dict[str, Any] = {"conversation_id": conversation, "at": at, "progress": progress}
-            if Path(media_or_case).exists():
+            if _is_file(media_or_case):
                 answer = service.ask_about(media_or_case, question, procedure=procedure, **options)
             else:
                 answer = service.ask(_case_id(service, media_or_case), question, procedure=procedure, **options)
@@ -55,21 +57,25 @@ def query(
     procedure: Procedure = None,
     as_json: Json = False,
 ) -> None:
-    """Evaluate a query on a recording, with no language model."""
+    """Evaluate a query on a recording or on all cases, with no language model."""
     from surgeye.service import Service
 
     with Service(settings) as service:
         with progress_bar("Analysing") as progress:
             options: dict[str, Any] = {"conversation_id": conversation, "at": at, "progress": progress}
-            if Path(media_or_case).exists():
+            if _is_file(media_or_case):
                 answer = service.query_about(media_or_case, expression, procedure=procedure, **options)
             else:
                 answer = service.query(_case_id(service, media_or_case), expression, procedure=procedure, **options)
         show(service, answer, at, procedure, as_json=as_json)
 
 
+def _is_file(name: str) -> bool:
+    return name != _ALL and Path(name).exists()
+
+
 def _case_id(service: "Service", name: str) -> str:
     try:
-        return service.case(name).id
+        return name if name == _ALL else service.case(name).id
     except NotFoundError:
         raise InputError(f"There is no file or case {name!r}. `surgeye cases` lists cases.") from None

@@ -86,6 +86,7 @@ def _analyse(case_id: str) -> None:
             analysis = host.analysis(case_id)
             _fill(analysis, analysis.needs(), report, publish=True)
             cases.mark_ready(case_id)
+            host.store.digests.renew(case_id)
             log.info("case analysed", extra={"case_id": case_id, "worker": DBOS.executor_id})
 
 

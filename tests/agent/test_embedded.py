@@ -11,7 +11,7 @@ from transformers import SmolLM3Config, SmolLM3ForCausalLM
 
 from agent.engines import prompt
 from agent.engines.base import Request, Turn
-from agent.engines.embedded import EmbeddedEngine, lines, script, setup
+from agent.engines.embedded import EmbeddedEngine, lines, script, script_across, setup
 from agent.engines.embedded.grammar import grammar
 from agent.engines.embedded.runtime import Model, Runtime
 from agent.engines.embedded.search import Drafts, likeliest
@@ -33,6 +33,16 @@ def test_the_grammar_allows_every_worked_example():
     written = re.findall(r"(?m)^A:(.*)", script.examples())
     assert len(written) == sum(map(len, prompt.examples()))
     assert [line for line in written if not (allows(grammar(Moment), line) or allows(grammar(Label), line))] == []
+
+
+def test_across_cases_the_grammar_allows_every_worked_example_and_nothing_about_one_case():
+    request = Request("?", script._IN_EXAMPLES, details={})
+    written = re.findall(r"(?m)^A:(.*)", script_across.examples())
+    assert [
+        line for line in written if not (allows(lines.rules(request), line) and lines.is_sound(request, line[1:]))
+    ] == []
+    assert not allows(lines.rules(request), " bool: seen( hook)")
+    assert not allows(grammar(None), " number: count_cases()")
 
 
 @pytest.mark.parametrize(

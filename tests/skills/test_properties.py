@@ -61,7 +61,9 @@ def test_operators_agree_with_a_count_of_seconds(store, gaps):
             store.delete_case(case.case_id)
 
     holds()
-    assert TWINS.keys() - compared.keys() == {"unavailable", "advice"}, "some operators never gave a value"
+    assert TWINS.keys() - compared.keys() == {"unavailable", "advice", "other_cases"}, (
+        "some operators never gave a value"
+    )
 
 
 def compare(view, query, fillings, *, exact):

@@ -407,4 +407,5 @@ TWINS = {
     "versus_other_cases": versus_other_cases,
     "unavailable": refuse,
     "advice": refuse,
+    "other_cases": refuse,
 }

@@ -16,7 +16,7 @@ from scipy.special import log_softmax
 
 from agent.deadline import Deadline
 from agent.engines.base import Readiness, Reply, Request, Usage
-from agent.engines.embedded import lines, script
+from agent.engines.embedded import lines, script, script_across
 from agent.engines.embedded.loading import Loaded, Loader
 from agent.engines.embedded.search import Drafts, Tokens, likeliest
 from agent.engines.embedded.setup import DEFAULT_MODEL
@@ -45,10 +45,13 @@ class EmbeddedEngine:
         self._loader.start()
 
     def reply(self, request: Request) -> Reply:
-        listed, written = script.additions(request.lexicon), script.conversation(request)
+        own = script if request.details is None else script_across
+        listed, written = own.additions(request.lexicon), own.conversation(request)
         with self._taking_turn(request.deadline) as model:
             started, asked = time.perf_counter(), model.encode(written)
-            pages = [page for page in map(model.encode, (script.examples(), listed)) if page]
+            pages = [
+                page for page in map(model.encode, dict.fromkeys([script.examples(), own.examples(), listed])) if page
+            ]
             if sum(map(len, (*pages, asked))) + _ROOM_TO_WRITE > model.forwards.capacity:
                 return Reply(problem="The question is too long for the embedded model.", prompt=listed + written)
             model.forwards.hold(pages, lambda done: request.deadline.check())
@@ -57,7 +60,7 @@ class EmbeddedEngine:
                 model.tokenizer,
                 lines.rules(request),
                 score,
-                drafts=_drafts(model, listed),
+                drafts=_drafts(model, own.examples(), listed),
                 accept=lambda line: lines.is_sound(request, line),
                 is_free=lines.is_in_text,
             )
@@ -130,7 +133,7 @@ class _Scorer:
         return found
 
 
-def _drafts(model: Loaded, listed: str) -> Drafts:
-    queries = (f"{query}\n\n" for query in re.findall(r"(?m)^A:(.*)", script.examples()))
+def _drafts(model: Loaded, examples: str, listed: str) -> Drafts:
+    queries = (f"{query}\n\n" for query in re.findall(r"(?m)^A:(.*)", examples))
     names = (f" {name}" for name in re.findall(r"[:,] (\w+)", listed))
     return Drafts(map(model.encode, (*queries, *names)))

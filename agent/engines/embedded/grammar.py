@@ -6,15 +6,18 @@ Every name follows a space, as in `seen( bipolar)`, so that it is the same token
 """
 
 import json
+import re
 from collections import defaultdict
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
 from skills import constants
-from skills.registry import Operator, Parameter, operators
+from skills.across.types import Cases, Groups, Ranking, Table
+from skills.registry import Operator, Parameter, operators, operators_across
 from skills.tree import PRECEDENCE
 from skills.types import (
     Count,
+    Detail,
     Duration,
     Label,
     Labels,
@@ -42,11 +45,17 @@ _HEADINGS: dict[str, tuple[type, ...]] = {
     "list": (Labels,),
     "report": (Overview, Standing),
     "none": (Refusal,),
+    "cases": (Cases,),
+    "top": (Ranking,),
+    "table": (Table, Groups),
 }
+_OVER_RESULTS = (">", "<", ">=", "<=", "-", "/", "difference")
+"""What a question may ask of figures across cases."""
 
 _TERMINALS = rf"""
 NAME: / [a-z][a-z0-9_]{{0,59}}/
 QUALIFIED: /\.[a-z][a-z0-9_]{{0,59}}/
+KEY: /[a-z][a-z0-9_]{{0,59}}/
 TIME: / "({constants.CLOCK}|{constants.LENGTH})"/
 SHARE: / "{constants.PERCENT}"/
 DECIMAL: / [0-9]{{1,4}}(\.[0-9]{{1,2}})?/
@@ -66,6 +75,7 @@ _LEAVES: dict[Any, list[str]] = {
     Percent: ["SHARE", "series"],
     Number: ["DECIMAL", "count"],
     Count: [],
+    Detail: ['" case." KEY'],
     Series: [],
     int: ["WHOLE"],
     str: ["TEXT"],
@@ -74,19 +84,46 @@ _LEAVES: dict[Any, list[str]] = {
 
 
 @cache
-def grammar(earlier: type | None, kinds: tuple[str, ...] = (), unusual: tuple[str, ...] = ()) -> str:
+def grammar(
+    earlier: type | None, kinds: tuple[str, ...] = (), unusual: tuple[str, ...] = (), across: bool = False
+) -> str:
     """`earlier` is the type of `that`. `kinds` are the case's own, and `unusual` its labels that are no plain names."""
-    rules = defaultdict(list, {kind: list(forms) for kind, forms in _LEAVES.items()})
-    rules[Labels] += [json.dumps(f" {name}") for name in (*constants.KINDS, *kinds)]
-    rules[Label] += [json.dumps(f" {name}", ensure_ascii=False) for name in unusual]
-    forms = [(o.returns, _call(o), o.is_bare) for group in operators().values() for o in group if _is_offered(o)]
-    answers: dict[str | None, list[str]] = defaultdict(list)
-    for kind, form, is_bare in [*forms, (earlier, '" that"', False)] if earlier else forms:
-        rules[kind].append(form)
-        answers[heading(kind)] += [] if is_bare else [form]
-    starts = " | ".join(f'" {name}:" ({" | ".join(answers[name])})' for name in _HEADINGS)
-    lines = [f"{_rule(kind)}: {' | '.join(dict.fromkeys(forms))}" for kind, forms in rules.items()]
-    return "\n".join([f"start: ({starts}) END", *lines, _TERMINALS])
+    rules = defaultdict(list, {_rule(kind): list(forms) for kind, forms in _LEAVES.items()})
+    rules["labels"] += [json.dumps(f" {name}") for name in (*constants.KINDS, *kinds)]
+    rules["label"] += [json.dumps(f" {name}", ensure_ascii=False) for name in unusual]
+    offered = [operator for group in operators().values() for operator in group if _is_offered(operator)]
+    forms = [(operator.returns, _call(operator)) for operator in offered]
+    answers = [form for form, operator in zip(forms, offered, strict=True) if operator.name != "now"]
+    if earlier:
+        forms.append((earlier, '" that"'))
+    if across:
+        forms += [(Number, "detail"), *_forms_across()]
+        answers = _answers_across(offered, rules)
+    for kind, form in forms:
+        rules[_rule(kind)].append(form)
+    starts = {name: " | ".join(form for kind, form in answers if heading(kind) == name) for name in _HEADINGS}
+    start = " | ".join(f'" {name}:" ({options})' for name, options in starts.items() if options)
+    lines = [f"{name}: {' | '.join(dict.fromkeys(forms))}" for name, forms in rules.items()]
+    return "\n".join([f"start: ({start}) END", *lines, _TERMINALS])
+
+
+def _forms_across(*, surveys_only: bool = False) -> list[tuple[Any, str]]:
+    every = (operator for group in operators_across().values() for operator in group if operator.name != "detail")
+    return [(operator.returns, _call(operator)) for operator in every if operator.surveys or not surveys_only]
+
+
+def _answers_across(offered: list[Operator], rules: dict[str, list[str]]) -> list[tuple[Any, str]]:
+    """An answer across cases begins with an operator that goes through them. It adds the rules for those."""
+    answers = _forms_across(surveys_only=True)
+    for kind, form in answers:
+        rules[f"all_{_rule(Number if kind is Count else kind)}"].append(form)
+    for operator in offered:
+        if operator.name in _OVER_RESULTS:
+            first = _rule(operator.parameters[0].type)
+            answers.append((operator.returns, re.sub(rf"\b{first}\b", f"all_{first}", _call(operator), count=1)))
+        elif operator.returns is Refusal and operator.name != "other_cases":
+            answers.append((Refusal, _call(operator)))
+    return answers
 
 
 def heading(kind: type) -> str | None:
@@ -108,8 +145,11 @@ def _call(operator: Operator) -> str:
         return f'{"".join(left)} " {name}" {right}'
     own = [p for p in operator.parameters if not p.is_keyword]
     listed = ' "," '.join(_value(p) + f' ("," {_value(p)})*' * p.is_repeated for p in own)
-    named = " | ".join(f'" {p.name}=" {_value(p)}' for p in operator.arguments if p.is_keyword)
+    named = " | ".join(f'" {p.name}=" {_value(p)}' for p in operator.arguments if p.is_keyword and p.name != "by")
     forms = [f'{listed} ("," ({named})){{0,3}}' if named else listed] if own else []
+    if operator.returns is Groups:
+        lead = f'({listed} ",")' + "?" * (not any(p.required for p in own))
+        return f'" {name}(" {lead} ({named} ",")? " by=" detail ("," {named})? ")"'
     if not any(p.required for p in own) and named:
         either = " | ".join([*forms, f'({named}) ("," ({named}))?'])
         return f'" {name}(" ({either})? ")"'

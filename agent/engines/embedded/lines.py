@@ -7,6 +7,7 @@ from agent.engines import prompt
 from agent.engines.base import Candidate, Request
 from agent.engines.embedded.grammar import grammar, heading
 from perception.evidence import PHASE, TRIPLET
+from skills.across.query import is_about_each
 from skills.check import check
 from skills.constants import KINDS, spelling
 from skills.errors import AmbiguousError, QueryError
@@ -23,7 +24,7 @@ def rules(request: Request) -> str:
     names = (spelling(request.lexicon, term) for terms in kinds.values() for term in terms)
     unusual = tuple(name for name in names if not re.fullmatch(r"[a-z][a-z0-9_]*", name))
     earlier = type_of(request.earlier.get("that", ""), request.lexicon)
-    return grammar(earlier, tuple(name for name in kinds if name not in KINDS), unusual)
+    return grammar(earlier, tuple(name for name in kinds if name not in KINDS), unusual, request.details is not None)
 
 
 def candidate(request: Request, line: str, probability: float) -> Candidate:
@@ -52,6 +53,8 @@ def is_sound(request: Request, line: str) -> bool:
     except QueryError:
         return False
     if _query_in(line) == "that" or any(_is_foregone(node, request) for node in query.walk()):
+        return False
+    if request.details is not None and is_about_each(query):
         return False
     return line.startswith(f"{heading(query.type)}:")
 
@@ -83,6 +86,8 @@ def _is_foregone(node: Node, request: Request) -> bool:
     if not isinstance(node, Call) or not node.children:
         return False
     name, first = node.operator.name, node.children[0]
+    if name in ("<", ">", "<=", ">=", "==", "-", "difference") and str(first) == str(node.children[1]):
+        return True
     together = node.children if name == "&" else [first, *node.arguments.get("during", ())]
     phases = {
         str(n) for n in together if isinstance(n, Constant) and n.type is Label and n.value.terms[0].task == PHASE

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from agent.engines.embedded.runtime import Runtime
 
 _STARTING = Readiness("preparing", "Loading the language model", 0)
-_ROOM_FORWARDS, _ROOM_BACKWARDS = 2048, 512
-"""Tokens beside the examples."""
+_ROOM_FORWARDS, _ROOM_BACKWARDS = 3328, 512
+"""Tokens beside the examples about one case."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from agent.engines.embedded.search import Tokens
 from agent.engines.embedded.setup import WEIGHTS, made_once
 
-_PAGES = 2
+_PAGES = 3
 """The prefix comes in this many parts at most. Sequence n holds it up to the end of part n."""
 _BRANCHES = range(_PAGES, _PAGES + 6)
 _CHUNK = 64

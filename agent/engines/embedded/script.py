@@ -13,7 +13,7 @@ from agent.engines.embedded.grammar import heading
 from agent.engines.embedded.lines import type_of
 from perception.evidence import DETECTION, PHASE, SEGMENTATION, TRIPLET
 from skills.constants import spelling
-from skills.lexicon import STEP, Lexicon, lexicon_for
+from skills.lexicon import CRITERIA, CVS, STEP, Lexicon, lexicon_for
 from skills.phrasing import spoken
 from skills.registry import operators
 from skills.types import Refusal
@@ -50,6 +50,7 @@ _IN_EXAMPLES = Lexicon(
             "hepatocystic_triangle"
         ).split(),
         "event": "clipping cutting coagulation suction_irrigation".split(),
+        CVS: CRITERIA,
         PHASE: (
             "preparation calot_triangle_dissection clipping_cutting gallbladder_dissection gallbladder_packaging "
             "cleaning_coagulation gallbladder_retraction"
@@ -60,12 +61,13 @@ _IN_EXAMPLES = Lexicon(
 
 @cache
 def examples() -> str:
-    text = f"{_FORWARDS}\n\n{_shortened(prompt.labels(_IN_EXAMPLES))}\n\n"
-    for example in prompt.examples():
-        pairs = pairwise([("", ""), *example])
-        turns = (_turn(question, query, _IN_EXAMPLES, before) for (_, before), (question, query) in pairs)
-        text += f"Q:{'Follow-up:'.join(turns)}\n"
-    return text
+    return f"{_FORWARDS}\n\n{_shortened(prompt.labels(_IN_EXAMPLES))}\n\n{''.join(map(written, prompt.examples()))}"
+
+
+def written(example: prompt.Example) -> str:
+    pairs = pairwise([("", ""), *example])
+    turns = (_turn(question, query, _IN_EXAMPLES, before) for (_, before), (question, query) in pairs)
+    return f"Q:{'Follow-up:'.join(turns)}\n"
 
 
 def additions(lexicon: Lexicon) -> str:
@@ -99,17 +101,30 @@ def before_question(query: str) -> str:
     return f" {_spaced(query)}\nQuestion:"
 
 
+def other_labels(lexicon: Lexicon) -> str:
+    """All of its labels, unless the examples have shown each of them."""
+    lexicon, known = _without_steps(lexicon), {t.name for terms in prompt.names(_IN_EXAMPLES).values() for t in terms}
+    if all(term.name in known for terms in prompt.names(lexicon).values() for term in terms):
+        return ""
+    return _shortened(prompt.labels(lexicon, known))
+
+
+def _without_steps(lexicon: Lexicon) -> Lexicon:
+    """Shown steps with nearly their phases' names, the model mixes the two up."""
+    if PHASE not in lexicon.labels:
+        return lexicon
+    return lexicon_for({task: names for task, names in lexicon.labels.items() if task != STEP})
+
+
 def _labels(lexicon: Lexicon) -> str:
-    if PHASE in lexicon.labels:  # Shown steps with nearly their phases' names, the model mixes the two up.
-        lexicon = lexicon_for({task: names for task, names in lexicon.labels.items() if task != STEP})
-    known = {term.name for terms in prompt.names(_IN_EXAMPLES).values() for term in terms}
-    kinds = list(prompt.names(lexicon).values())
-    if all(term.name in known for terms in kinds for term in terms):
+    if not (listed := other_labels(lexicon)):
         return ""
     # A list breaks the pattern of the examples, so one more takes it up again.
-    one = kinds[-1][len(kinds[-1]) // 3]
+    lexicon = _without_steps(lexicon)
+    *_, last = prompt.names(lexicon).values()
+    one = last[len(last) // 3]
     again = _turn(f"When is the {spoken(one.name)} over?", f"end({spelling(lexicon, one)})", lexicon)
-    return f"Next video:\n{_shortened(prompt.labels(lexicon, known))}\n\nQ:{again}\n"
+    return f"Next video:\n{listed}\n\nQ:{again}\n"
 
 
 def _turn(question: str, query: str, lexicon: Lexicon, before: str = "") -> str:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from agent.answer import Answer
 from agent.inquiry import MAX_CONVERSATION_ID, checked_question
-from memory_store.cases import Case, new_id
+from memory_store.cases import LIBRARY_ID, Case, new_id
 from perception.errors import InputError, SurgEyeError
 from surgeye.api.common import QUESTIONS, Wired
 from surgeye.api.departures import Abandoned
@@ -82,7 +82,7 @@ class StreamOptions(BaseModel):
 class Completion(BaseModel):
     """Sampling options and system messages are accepted and have no effect."""
 
-    model: str = Field(description="A case's id.")
+    model: str = Field(description="A case's id, or `all`.")
     messages: list[Message] = Field(min_length=1)
     stream: bool | None = None
     stream_options: StreamOptions | None = None
@@ -97,13 +97,13 @@ def list_models(service: Wired) -> Models:
 
 @router.get("/models/{case_id}")
 def get_model(case_id: str, service: Wired) -> Model:
-    return _model(service.case(case_id))
+    return _model(_case(service, case_id))
 
 
 @router.post("/chat/completions", responses={200: {"content": {"text/event-stream": {}}}})
 def complete_chat(request: Completion, service: Wired, abandoned: Abandoned) -> Response:
     """Answers the last message. The extra field `surgeye` holds the whole Answer, with its citations."""
-    case, last = service.case(request.model), request.messages[-1]
+    case, last = _case(service, request.model), request.messages[-1]
     if last.role != "user":
         raise InputError("The last message must be the user's question.")
     if isinstance(last.content, list) and any(part.type != "text" for part in last.content):
@@ -129,6 +129,10 @@ def complete_chat(request: Completion, service: Wired, abandoned: Abandoned) -> 
 def _whole(head: dict[str, Any], text: str, **extra: object) -> Response:
     choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
     return JSONResponse(head | {"object": "chat.completion", "choices": [choice]} | extra)
+
+
+def _case(service: Service, model: str) -> Case:
+    return Case(id=model, name="All cases", duration=0, created_at=0) if model == LIBRARY_ID else service.case(model)
 
 
 def _model(case: Case) -> Model:

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from agent.answer import Answer
 from agent.inquiry import checked_question
+from memory_store.cases import LIBRARY_ID
 from surgeye.api.common import QUESTIONS, Wired
 from surgeye.api.departures import Abandoned
 from surgeye.api.errors import explain
@@ -35,12 +36,12 @@ _HEARTBEAT_SECONDS = 10
 def chat_stream(asked: CaseQuestion, service: Wired, abandoned: Abandoned) -> EventSourceResponse:
     """`/v1/chat` as server-sent events: any number of `step`, `progress` and `model`, then one `answer` or `error`."""
     checked_question(asked.question, asked.conversation_id, asked.at)
-    case = service.case(asked.case_id)
+    case_id = LIBRARY_ID if asked.case_id == LIBRARY_ID else service.case(asked.case_id).id
 
     def ask(emit: Emit) -> Answer:
         reports: dict[str, Any] = {"on_step": partial(emit, "step"), "progress": partial(emit, "progress")}
         with reporting_set_up(service.engine, partial(emit, "model")):
-            answer = service.ask(case.id, asked.question, **asked.context, abandoned=abandoned, **reports)
+            answer = service.ask(case_id, asked.question, **asked.context, abandoned=abandoned, **reports)
         return compared(service, asked, answer)
 
     return event_response(HEARTBEAT if kind == "waiting" else sse(data, kind) for kind, data in events(ask))

@@ -1,0 +1,1 @@
+"""Queries across cases: their operators, and their answers."""
