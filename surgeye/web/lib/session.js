@@ -44,12 +44,18 @@ export function watchSession(leave) {
     location.reload(); // The server answers with its sign-in page, which leads back here.
   }
 
+  /** By the time that this page is left, the server has ended the session. The next user gets no draft, and no Back. */
+  function signedOut() {
+    tabs.postMessage("signedout");
+    sessionStorage.clear();
+    fill(main);
+  }
+
   trouble.addEventListener("signedout", end, { once: true });
   trouble.addEventListener("outage", check);
-  tabs.onmessage = check;
+  tabs.onmessage = () => (sessionStorage.clear(), check());
   document.addEventListener("visibilitychange", () => document.hidden || check());
-  // By the time that this page is left, the server has ended the session. Back must not bring its cases back.
-  form.onsubmit = () => addEventListener("pagehide", () => (tabs.postMessage("signedout"), fill(main)), { once: true });
+  form.onsubmit = () => addEventListener("pagehide", signedOut, { once: true });
   check();
   poll(watching.signal, () => CHECK_SECONDS, check);
 }

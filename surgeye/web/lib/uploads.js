@@ -17,6 +17,8 @@ class Upload {
   state = "waiting";
   progress = 0;
   error = null;
+  /** Whether the fault lies with the file, so that sending it again is no use. */
+  isRefused = false;
   /** For a duplicate, the id of the case that had this footage already, and whether this made another case. */
   earlier = null;
   isNew = false;
@@ -60,6 +62,7 @@ class Upload {
   async #end(request) {
     const { status, response } = request;
     const isCancelled = this.state === "cancelled";
+    this.isRefused = status === 413 || status === 422;
     if (status !== 200) return isCancelled || this.#report("failed", problem(status, response).message);
     const earlier = /<\/v1\/cases\/([^>]+)>; rel="duplicate"/.exec(request.getResponseHeader("Link"))?.[1];
     Object.assign(this, { earlier, isNew: earlier !== response.id });

@@ -41,7 +41,7 @@ function row(entry) {
   const action = (text, onclick) => h("button.quiet", { onclick }, text);
   const dismiss = (text) => action(text, () => entry.dismiss());
   if (entry.state === "failed") {
-    const retry = h("button.link", { onclick: () => entry.retry() }, "Try again");
+    const retry = !entry.isRefused && h("button.link", { onclick: () => entry.retry() }, "Try again");
     const error = h("p.error", icon("alert"), h("span", entry.error, " ", retry));
     return layout("Not stored", h(".state", { role: "alert" }, error), dismiss("Dismiss"));
   }

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -11,11 +12,14 @@ import av
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from memory_store.corrections import Corrections
 from perception.evidence import Coverage, Evidence, Finding, Label
+from perception.spans import Spans
 from surgeye.api.app import create_app
+from surgeye.exports.overlay import Overlay
+from tests.labelled import add_labelled
 from tests.processes import serving_in_thread
 from tests.servers import wait_for
 from tests.stand_ins import scene
@@ -59,8 +63,10 @@ def test_a_clip_blanks_frames_that_the_gate_rejects_and_the_second_before(servic
 
 def test_a_clip_blanks_what_could_not_be_analysed(service, client, perceiver, operation):
     perceiver.before = lambda images, tasks: 1 / 0
-    clip = client.get(f"/v1/cases/{service.add_case(operation).id}/clip", params={"start": 0, "end": 3}).content
-    assert max(image.max() for image in frames(clip).values()) < 4
+    reply = client.get(f"/v1/cases/{service.add_case(operation).id}/clip", params={"start": 0, "end": 3})
+    assert max(image.max() for image in frames(reply.content).values()) < 4
+    (note,) = json.loads(reply.headers["Surgeye-Notes"])
+    assert "from 00:00 to 00:03" in note and "could not be analysed" in note
 
 
 def test_a_clip_has_no_sound_or_metadata(service, client, tmp_path):
@@ -145,6 +151,19 @@ def test_overlays_are_drawn_only_if_wanted(service, client, tmp_path):
     changed = np.abs(plain - drawn).max(axis=2) > 40
     assert changed[100, 79:83].any(), "the box's left side"
     assert not changed[:50].any()
+
+
+def test_overlays_name_events_and_their_legend_holds_what_the_clip_draws(service, monkeypatch):
+    case, written = add_labelled(service.store), []
+    bleeding = Evidence(
+        {"event": [Label("bleeding")]}, [Coverage("event", 0, 100)], [Finding("event", "bleeding", 5, 9)]
+    )
+    service.store.sources.add(case.id, "import", "events", bleeding)
+    monkeypatch.setattr(ImageDraw.ImageDraw, "text", lambda pen, at, text, *rest, **options: written.append(text))
+    for end, legend in ((15, ["Hook"]), (25, ["Hook", "Liver"])):
+        written.clear()
+        Overlay(service.store, service.timeline(case.id), Spans.of(0, end)).draw(6, clock(0))
+        assert written == [*legend, "Preparation", "Event: bleeding"]
 
 
 @pytest.mark.parametrize("query", ["start=5&end=5", "start=100&end=110", "start=-1&end=2", "start=nan&end=2"])

@@ -10,38 +10,10 @@ from tests.servers import program
 expect.set_options(timeout=60_000)
 
 
-# Playwright turns off updates and most reports. With no names resolved, nothing else can leave the machine either.
-QUIET_FIREFOX = {
-    "network.dns.disabled": True,
-    "network.proxy.type": 0,
-    "network.trr.mode": 5,
-    "network.captive-portal-service.enabled": False,
-    "dom.push.connection.enabled": False,
-    "toolkit.telemetry.enabled": False,
-    "toolkit.telemetry.unified": False,
-    "app.normandy.enabled": False,
-    "browser.region.network.url": "",
-}
-
-
 @pytest.fixture(scope="module")
-def playwright():
+def browser():
     """Playwright keeps an event loop running in this thread, so it must be gone before other tests start."""
-    with sync_playwright() as playwright:
-        yield playwright
-
-
-@pytest.fixture(scope="module")
-def browser(playwright):
-    with playwright.chromium.launch(executable_path=program("chromium")) as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def firefox(playwright):
-    """The system's own build, which this channel drives through WebDriver BiDi."""
-    options = {"channel": "moz-firefox", "executable_path": program("firefox"), "firefox_user_prefs": QUIET_FIREFOX}
-    with playwright.firefox.launch(**options) as browser:
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program("chromium")) as browser:
         yield browser
 
 
@@ -54,7 +26,7 @@ def visit(browser):
     problems = []
     with ExitStack() as stack:
 
-        def open_page(service, path="/", *, expected=(), browser=browser, **options):
+        def open_page(service, path="/", *, expected=(), **options):
             url = service if isinstance(service, str) else stack.enter_context(serving_in_thread(create_app(service)))
             excuses = [each if isinstance(each, str) else f"status of {each}" for each in expected]
             page = stack.enter_context(browser.new_context(base_url=url, **options)).new_page()
