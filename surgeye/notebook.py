@@ -3,7 +3,7 @@
 import os
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,8 @@ from perception.errors import InputError
 from perception.evidence import Interval
 from surgeye.exports import FORMATS, FormatName
 from surgeye.exports.clip import check_span, clip_name, write_clip
+from surgeye.exports.operative_note import NoteTemplates, OperativeNote, draft_note
+from surgeye.exports.reel import Reel, ReelOptions, SavedReel, plan_reel, reel_name, write_reel
 from surgeye.service import Files, Service
 from surgeye.settings import Settings
 
@@ -48,6 +50,23 @@ class SurgEye:
     def cases(self) -> list["Operation"]:
         """Newest first."""
         return [Operation(case.id, self._service) for case in self._service.cases()]
+
+    def plan_reel(self, query: str, cases: Iterable["Operation | str"], **options: Any) -> Reel:
+        """What `reel` would cut. The options are `before`, `after`, `title`, `caption` and `overlays`."""
+        ids = [case if isinstance(case, str) else case.id for case in cases]
+        return plan_reel(self._service, ReelOptions.checked(query=query, case_ids=ids, **options))
+
+    def reel(
+        self, query: str, cases: Iterable["Operation | str"], path: Destination = None, **options: Any
+    ) -> SavedReel:
+        """One moment from each case, as a captioned video that is blanked like a clip. See the result's `left_out`."""
+        reel = self.plan_reel(query, cases, **options)
+        return SavedReel(**dict(reel), path=_save(partial(write_reel, self._service, reel), path, reel_name()))
+
+    @property
+    def note_templates(self) -> NoteTemplates:
+        """The templates of operative notes, to `list`, `get`, `save` or `delete`."""
+        return NoteTemplates(self._service.store)
 
     def trace(self, answer: Answer) -> Trace:
         """Every model call and query behind an answer."""
@@ -125,6 +144,10 @@ class Operation:
                 tell(note)
 
         return _save(write, path, clip_name(self.info, start, end))
+
+    def operative_note(self, template: str | None = None, *, text: str | None = None) -> OperativeNote:
+        """A draft from the template of this name, from a template's `text`, or else from the procedure's."""
+        return draft_note(self._service, self.id, template, text=text)
 
     def delete(self) -> None:
         self._service.delete(self.id)

@@ -4,6 +4,8 @@ import { emptyState, h, setTitle } from "./lib/dom.js";
 import { watchSession } from "./lib/session.js";
 import { casesView } from "./views/cases.js";
 import { compareView } from "./views/compare.js";
+import { operativeNoteView } from "./views/operative-note.js";
+import { reelView } from "./views/reel.js";
 import { reviewView } from "./views/review.js";
 import { traceView } from "./views/trace.js";
 import { tracesView } from "./views/traces.js";
@@ -11,7 +13,9 @@ import { tracesView } from "./views/traces.js";
 const ROUTES = [
   [/^\/(?:cases)?$/, "cases", casesView],
   [/^\/cases\/([^/]+)$/, "cases", reviewView],
+  [/^\/cases\/([^/]+)\/operative-note$/, "cases", operativeNoteView],
   [/^\/compare$/, "compare", compareView],
+  [/^\/reel$/, "compare", reelView],
   [/^\/traces$/, "traces", tracesView],
   [/^\/traces\/([^/]+)$/, "traces", traceView],
 ];

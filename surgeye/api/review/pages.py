@@ -28,7 +28,9 @@ class Assets(StaticFiles):
 @router.get("/")
 @router.get("/cases")
 @router.get("/cases/{id}")
+@router.get("/cases/{id}/operative-note")
 @router.get("/compare")
+@router.get("/reel")
 @router.get("/traces")
 @router.get("/traces/{id}")
 def page() -> FileResponse:

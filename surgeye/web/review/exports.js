@@ -25,6 +25,11 @@ export function showExports(review) {
         "One page to print, measured from the evidence",
         h("a.button", { href: review.path("/export/report"), target: "_blank" }, "Open"),
       ),
+      option(
+        "Operative note",
+        "A draft from a template, with blanks for what the footage cannot tell",
+        h("a.button", { href: `/cases/${encodeURIComponent(review.case.id)}/operative-note` }, "Draft"),
+      ),
       option("Timeline", "Every episode with its source", [file("csv", "CSV"), file("json", "JSON")]),
       option(
         "Unsure spans",
