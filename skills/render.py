@@ -20,6 +20,7 @@ from skills.registry import SCOPE
 from skills.tree import Call, Node
 from skills.types import (
     Count,
+    Duration,
     Label,
     Labels,
     Measured,
@@ -169,7 +170,7 @@ class _Renderer:
         elif operator.denies and _is_nothing(value):
             template = operator.denies
         elif operator.says_of_period and self._is_of_period(node, value):
-            template = operator.says_of_period
+            template = self._so_far(node, value) or operator.says_of_period
         else:
             template = operator.says or f"{operator.reads} {was} {{value}}"
         absent = [title(term) for signal in value.shown if not signal.possible for term in signal.terms]
@@ -188,6 +189,13 @@ class _Renderer:
         is_windowed = isinstance(value, Moment) and bool(call.arguments.keys() & SCOPE.keys())
         is_tight = not isinstance(value, Quantity) or value.is_tight
         return bool(self._words.clause(call.children[0]).took) and is_tight and not is_windowed
+
+    def _so_far(self, call: Call, value: Any) -> str | None:
+        """A phase that is still running has lasted so long, and may take longer."""
+        is_running = isinstance(value, Duration) and any(s.terms and self._view.now in s.likely for s in value.shown)
+        if not (self._view.is_cut and is_running):
+            return None
+        return "{what} has lasted {value} so far{when}" + "{scope}" * bool(call.arguments.keys() & SCOPE.keys())
 
     def _times(self, value: Measured) -> str:
         """When it was so, unless that is a single moment or the whole recording."""

@@ -38,6 +38,7 @@ class CaseEvidence:
         self.store, self.case_id, self._deadline = store, analysis.case.id, deadline
         self._analysis, self._jobs, self._in_process = analysis, jobs, in_process
         self.procedure, self._wait, self._progress = analysis.procedure, wait, progress
+        self.manifest = analysis.manifest
         self._tried: Gaps = {}
         """Where a model failed. A question asks for its evidence several times, and must not retry each time."""
 

@@ -12,7 +12,7 @@ from perception.stage import TaskOutput, TimedOutput
 from perception.temporal.phases import read_phases, read_stills
 from perception.temporal.presence import read_presence
 from perception.temporal.series import Reading, Series
-from perception.temporal.tracks import tracked_boxes
+from perception.temporal.tracks import BoxTracker
 
 __all__ = ["interpret", "read_samples"]
 
@@ -78,8 +78,9 @@ def _add_presence(
 ) -> None:
     reading = read_presence(pathway, series)
     if pathway.decoder == "boxes":
-        boxes = [frame.boxes for frame in frames]
-        evidence.shapes += tracked_boxes(pathway, series, boxes, reading.present | reading.unsure, min_score)
+        tracker, possible = BoxTracker(pathway, min_score), reading.present | reading.unsure
+        for start, end, frame, row in zip(series.starts.tolist(), series.ends.tolist(), frames, possible, strict=True):
+            evidence.shapes += tracker.follow(start, end, frame.boxes, row)
     if min_score is not None and pathway.decoder != "masks":
         reading = replace(reading, present=series.scores >= min_score)
     evidence.findings += reading.findings(pathway)

@@ -23,18 +23,19 @@ _BIASED = (1, 20, 300, 900)
 def read_phases(pathway: Pathway, series: Series, covered: Spans) -> Reading:
     """Second by second throughout `covered`. Without calibration, the likeliest phase is present."""
     seconds = np.arange(math.floor(covered.start), math.ceil(covered.end) + 1, dtype=float)
-    return _banded(pathway, Series(seconds[:-1], seconds[1:], phase_chances(pathway, series, seconds)))
+    return banded(pathway, Series(seconds[:-1], seconds[1:], phase_chances(pathway, series, seconds)))
 
 
 def read_stills(pathway: Pathway, series: Series) -> Reading:
     """Each sample by itself, as `read_phases` reads a single picture."""
     model = model_of(pathway)
-    belief = model.start * np.exp(_evidence(pathway, series.scores, *model.still_weights))
+    belief = model.start * np.exp(weighed(pathway, series.scores, *model.still_weights))
     chances = belief / belief.sum(axis=1, keepdims=True) @ np.eye(len(pathway.labels))[model.phase]
-    return _banded(pathway, replace(series, scores=chances))
+    return banded(pathway, replace(series, scores=chances))
 
 
-def _banded(pathway: Pathway, chances: Series) -> Reading:
+def banded(pathway: Pathway, chances: Series) -> Reading:
+    """From each phase's probability to its band."""
     present = np.eye(len(pathway.labels), dtype=bool)[chances.scores.argmax(axis=1)]
     if pathway.bands is None:
         return Reading(chances, present, np.zeros_like(present))
@@ -54,8 +55,8 @@ def phase_chances(pathway: Pathway, series: Series, seconds: NDArray[np.float64]
     # However short the recording, it holds as much evidence as a still.
     least = np.array(model.still_weights) / (series.ends - series.starts).sum()
     appearance, instrument = np.maximum(least, (model.appearance_weight, model.instrument_weight))
-    evidence = _evidence(pathway, series.scores, appearance, instrument)
-    biases = _per_second(series, np.ones((len(evidence), 1)), seconds), appearance * _biases(model, len(seconds) - 1)
+    evidence = weighed(pathway, series.scores, appearance, instrument)
+    biases = _per_second(series, np.ones((len(evidence), 1)), seconds), appearance * biases_of(model, len(seconds) - 1)
     return _posterior(model, _per_second(series, evidence, seconds), *biases) @ np.eye(count)[model.phase]
 
 
@@ -67,7 +68,7 @@ def _per_second(series: Series, rates: NDArray[np.float64], seconds: NDArray[np.
     return np.stack([np.diff(np.interp(seconds, times, total)) for total in totals.T], axis=1)
 
 
-def _biases(model: PhaseModel, seconds: float) -> NDArray[np.float64]:
+def biases_of(model: PhaseModel, seconds: float) -> NDArray[np.float64]:
     """Ways in which this operation may look unusual, as (ways, states). The posterior is their mean.
 
     Such an error lasts, so more footage of the same thing never makes it go away. Only the order of phases does, so
@@ -80,7 +81,7 @@ def _biases(model: PhaseModel, seconds: float) -> NDArray[np.float64]:
     return size * signs if size else np.zeros((1, len(model.phase)))
 
 
-def _evidence(pathway: Pathway, scores: NDArray[np.float64], appearance: float, instrument: float) -> NDArray:
+def weighed(pathway: Pathway, scores: NDArray[np.float64], appearance: float, instrument: float) -> NDArray:
     """The weighted log-likelihoods of each sample in each state."""
     model, count = model_of(pathway), len(pathway.labels)
     looks, instruments = scores[:, :count], scores[:, count:].clip(_DOUBT, 1 - _DOUBT)
@@ -92,9 +93,7 @@ def _evidence(pathway: Pathway, scores: NDArray[np.float64], appearance: float, 
 
 def _posterior(model: PhaseModel, evidence: NDArray, looked: NDArray, biases: NDArray) -> NDArray[np.float64]:
     """The forward-backward algorithm on (seconds, states) log-likelihoods, under each bias for the time `looked` at."""
-    transitions = np.full((len(model.phase),) * 2, _SURPRISE)
-    sources, targets, chances = zip(*model.transitions, strict=True)
-    transitions[sources, targets] += chances
+    transitions = transition_matrix(model)
     evidence = evidence - evidence.max(axis=1, keepdims=True)
     forwards = np.empty((len(evidence), *biases.shape), np.float32)
     belief = np.array(model.start)
@@ -111,6 +110,14 @@ def _posterior(model: PhaseModel, evidence: NDArray, looked: NDArray, biases: ND
         later = later * np.exp(evidence[second] + looked[second] * biases) @ transitions.T
         later /= later.sum(axis=1, keepdims=True)
     return posterior
+
+
+def transition_matrix(model: PhaseModel) -> NDArray[np.float64]:
+    """The chance, each second, of going from each state to each."""
+    transitions = np.full((len(model.phase),) * 2, _SURPRISE)
+    sources, targets, chances = zip(*model.transitions, strict=True)
+    transitions[sources, targets] += chances
+    return transitions
 
 
 def model_of(pathway: Pathway) -> PhaseModel:

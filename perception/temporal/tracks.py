@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
-from itertools import count
+from itertools import compress, count
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from perception.evidence import Box, Shape
 from perception.manifest import Pathway
 from perception.stage import Candidate
-from perception.temporal.series import Series
 
 _FIRST_BOX = 0.15
 """Once an instrument may be present its best box is believed, but a second of the same kind must convince."""
@@ -21,36 +20,42 @@ _REACH = 0.25
 _CANVAS = 1000
 
 
-def tracked_boxes(
-    pathway: Pathway,
-    series: Series,
-    candidates: Sequence[Sequence[Candidate]],
-    present: NDArray[np.bool_],
-    min_score: float | None,
-) -> list[Shape]:
-    """With `min_score`, every box from that score on, of which only those that would be kept anyway have a track."""
-    kept: list[dict[Candidate, int | None]] = [{} for _ in candidates]
-    numbers, doubtful = count(1), set()
-    for column, label in enumerate(pathway.labels):
-        tracker = None
-        for index in np.flatnonzero(present[:, column]).tolist():
-            boxes = distinct([each for each in candidates[index] if each.label == label.name])
-            if believed := boxes[:1] + [box for box in boxes[1:] if box.score >= label.further.absent]:
-                doubtful |= {(index, box) for box in believed[1:] if box.score < label.further.present}
-                start, end = series.starts[index], series.ends[index]
-                if tracker is None or start - tracker.until > _MAX_LOST:
-                    tracker = _Tracker(end - start, numbers)
-                kept[index] |= zip(believed, tracker.follow(believed, end), strict=True)
+class BoxTracker:
+    """Takes a pathway's samples in order of time.
 
-    shapes, names = [], set(pathway.names)
-    order: dict[int, int] = {}  # Tracks are numbered as they appear, so more footage renames none.
-    for index, (start, end, tracks) in enumerate(zip(series.starts.tolist(), series.ends.tolist(), kept, strict=True)):
-        for box in candidates[index]:
-            if box in tracks if min_score is None else box.label in names and box.score >= min_score:
-                track = order.setdefault(number, len(order) + 1) if (number := tracks.get(box)) else None
-                unsure = min_score is None and (index, box) in doubtful
-                shapes.append(Shape(pathway.task, box.label, start, end, box.box, box.score, track, unsure=unsure))
-    return shapes
+    With `min_score`, it gives every box from that score on, and only those that would be kept anyway have a track.
+    """
+
+    def __init__(self, pathway: Pathway, min_score: float | None = None) -> None:
+        self._pathway, self._min_score, self._names = pathway, min_score, set(pathway.names)
+        self._trackers: dict[str, _Tracker] = {}
+        self._numbers = count(1)
+        self._order: dict[int, int] = {}
+        """Tracks are numbered as they appear, so more footage renames none."""
+
+    def follow(
+        self, start: float, end: float, candidates: Sequence[Candidate], present: NDArray[np.bool_]
+    ) -> list[Shape]:
+        """One sample's boxes, given which of the labels may be present in it."""
+        tracks: dict[Candidate, int | None] = {}
+        doubtful: set[Candidate] = set()
+        for label in compress(self._pathway.labels, present):
+            boxes = distinct([each for each in candidates if each.label == label.name])
+            if believed := boxes[:1] + [box for box in boxes[1:] if box.score >= label.further.absent]:
+                doubtful |= {box for box in believed[1:] if box.score < label.further.present}
+                if label.name not in self._trackers or start - self._trackers[label.name].until > _MAX_LOST:
+                    self._trackers[label.name] = _Tracker(end - start, self._numbers)
+                tracks |= zip(believed, self._trackers[label.name].follow(believed, end), strict=True)
+
+        shapes, least = [], self._min_score
+        for box in candidates:
+            if box in tracks if least is None else box.label in self._names and box.score >= least:
+                track = self._order.setdefault(number, len(self._order) + 1) if (number := tracks.get(box)) else None
+                unsure = least is None and box in doubtful
+                shapes.append(
+                    Shape(self._pathway.task, box.label, start, end, box.box, box.score, track, unsure=unsure)
+                )
+        return shapes
 
 
 def distinct(boxes: Sequence[Candidate]) -> list[Candidate]:

@@ -6,7 +6,7 @@ from skills.types import Duration, Label, Labels, Moment, Names, Number, Percent
 from tests.skills.worlds import LABELS, LENGTH
 
 SIGNATURES = [signature for group in operators().values() for signature in group]
-ESTIMATES = {"path_length", "time_out_of_body", "first_clip"}
+ESTIMATES = {"path_length", "time_out_of_body", "first_clip", "time_remaining"}
 """Their bounds rest on an assumption, or on frames that a world does not have. test_technique.py has them."""
 COUNTABLE = [signature for signature in SIGNATURES if signature.name not in ESTIMATES]
 
