@@ -21,11 +21,8 @@ def make_transcriber(settings: Settings) -> Transcriber:
 
 
 def vocabulary(procedure: str | None, labels: Mapping[str, Sequence[str]]) -> str:
-    """A case's words as Whisper's prompt. It has no question in it, as Whisper may repeat its prompt.
-
-    The times show how to write "twelve thirty", which would otherwise come out as a decimal.
-    """
-    sentences, said = [f"{title(procedure or 'operation').capitalize()} at 4:15, 21:50 and 37:05."], set[str]()
+    """A case's words as Whisper's prompt. It has no question in it, as Whisper may repeat its prompt."""
+    sentences, said = [f"{title(procedure or 'operation').capitalize()}."], set[str]()
     for task in lexicon_for(labels).tasks:
         names = [part for label in labels[task] for part in label.split(",")] if task == TRIPLET else labels[task]
         if new := [name for name in dict.fromkeys(names) if name not in said and not name.startswith("null_")]:

@@ -15,7 +15,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
+from transformers.utils.logging import disable_progress_bar
 
+from perception.speech import times
 from perception.speech.sound import MAX_SECONDS, RATE, Sound
 from perception.speech.transcriber import Transcript
 
@@ -46,6 +48,7 @@ class _Hearing:
 
 class Whisper:
     def __init__(self, folder: Path, device: torch.device) -> None:
+        disable_progress_bar()
         self._processor = WhisperProcessor.from_pretrained(folder)
         model = WhisperForConditionalGeneration.from_pretrained(folder, use_safetensors=True, dtype=torch.float32)
         self._config, self._device = model.generation_config, device
@@ -65,7 +68,7 @@ class Whisper:
             if heard.ended and min(heard.scores) > _CLEAR:
                 break
         text = self._processor.tokenizer.decode(heard.tokens, clean_up_tokenization_spaces=False)
-        return Transcript(text=text.strip(), sure=heard.ended and fmean(heard.scores) > _SURE)
+        return Transcript(text=times.with_colons(text.strip()), sure=heard.ended and fmean(heard.scores) > _SURE)
 
     def _encode(self, features: Tensor) -> Tensor:
         encoder = self._model.get_encoder()
@@ -85,7 +88,7 @@ class Whisper:
         heard, unread = _Hearing([], []), self._opening(logits, prompt)
         while len(heard.tokens) < limit:
             logits, cache = self._step(unread, encoded, cache)
-            logits[config.suppress_tokens] = logits[config.eos_token_id + 1 :] = -math.inf
+            logits[config.suppress_tokens or []] = logits[config.eos_token_id + 1 :] = -math.inf
             score, token = logits.log_softmax(0).max(0)
             heard.scores.append(float(score))
             if token == config.eos_token_id:
@@ -101,9 +104,12 @@ class Whisper:
             logits[english] += math.log(_ENGLISH_ODDS)
             language = max(config.lang_to_id.values(), key=logits.tolist().__getitem__)
             task, is_english = [language, config.task_to_id["transcribe"]], language == english
-        words = self._processor.tokenizer.encode(f" {prompt}", add_special_tokens=False, split_special_tokens=True)
-        before = [config.prev_sot_token_id, *words[: self._longest]] if prompt and is_english else []
+        words, example = self._tokens(prompt), self._tokens(times.EXAMPLE)
+        before = [config.prev_sot_token_id, *words[: self._longest - len(example)], *example] if is_english else []
         return [*before, config.decoder_start_token_id, *task, config.no_timestamps_token_id]
+
+    def _tokens(self, text: str) -> list[int]:
+        return self._processor.tokenizer.encode(f" {text}", add_special_tokens=False, split_special_tokens=True)
 
     def _step(self, tokens: list[int], encoded: Tensor, cache: Any) -> tuple[Tensor, Any]:
         """The logits of the token after these."""
