@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, null, select
 
 from memory_store import tables
-from memory_store.timeline import Lane
+from memory_store.lanes import Lane
 from perception.evidence import Shape
 from perception.spans import Spans
 
@@ -35,9 +35,6 @@ def _rows(
     confirmed = Spans()
     for verdict in lane.verdicts:
         wanted = (verdict.unsure if unsure else verdict.present) & within
-        if verdict.source.kind == "correction":  # It draws nothing, so what it confirms keeps the shapes it had.
-            confirmed |= wanted
-            continue
         if confirmed:
             found = confirmed & Spans((finding.start, finding.end) for finding in verdict.findings)
             wanted, confirmed = wanted | found, confirmed - found
@@ -51,4 +48,6 @@ def _rows(
             query = select(_c.start, _c.end, *columns).where(*own, _c.start >= first, _c.start < end)
             rows += connection.execute(query).all()
             done = end
+        if verdict.source.kind == "correction":  # Only a relabelling has shapes. Any other keeps those under it.
+            confirmed |= wanted - Spans((start, end) for start, end, *_ in rows)
         yield verdict.label.spread, wanted, rows

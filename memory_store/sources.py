@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from itertools import islice
+from itertools import chain, count, islice
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
@@ -106,6 +106,13 @@ def insert_source(
     source_id = connection.execute(statement.returning(tables.sources.c.id)).scalar_one()
     _insert_evidence(connection, source_id, evidence)
     return Source(id=source_id, labels=evidence.labels, **fields)
+
+
+def free_name(connection: Connection, case_id: str, kind: Kind, name: str) -> str:
+    """A source is known by its name, and the same correction can be made more than once."""
+    c = tables.sources.c
+    taken = set(connection.scalars(select(c.name).where(c.case_id == case_id, c.kind == kind)))
+    return next(each for each in chain([name], (f"{name} ({n})" for n in count(2))) if each not in taken)
 
 
 def insert_shapes(connection: Connection, source_id: int, shapes: Iterable[Shape]) -> None:

@@ -12,12 +12,14 @@ from memory_store.cases import LIBRARY_ID, Case, Cases, has_library, insert_case
 from memory_store.database import Database
 from memory_store.deletions import Deletions
 from memory_store.digests import Digests
+from memory_store.lanes import Lane
 from memory_store.locks import Locks
 from memory_store.media import Media
+from memory_store.notes import Notes
 from memory_store.outputs import Outputs
 from memory_store.shapes import select_shapes
 from memory_store.sources import Kind, Sources, insert_source, select_sources
-from memory_store.timeline import Lane, Timeline
+from memory_store.timeline import Timeline
 from memory_store.traces import Traces
 from memory_store.uploads import Uploads
 from perception.evidence import Coverage, Evidence, Finding, Shape
@@ -37,6 +39,7 @@ class Store:
         self.cases = Cases(self.database)
         self.sources = Sources(self.database)
         self.outputs = Outputs(self.database)
+        self.notes = Notes(self.database)
         self.traces = Traces(self.database)
         self.deletions = Deletions(self.database, self.media)
         self.digests = Digests(self.database, self.timeline)

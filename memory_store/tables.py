@@ -141,6 +141,18 @@ digests = Table(
     Index(None, "task", "label"),
 )
 
+notes = Table(
+    "notes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("case_id", "cases.id", index=True),
+    Column("time", Double, nullable=False),
+    Column("text", UserText, nullable=False),
+    Column("author", UserText),
+    Column("created_at", Double, nullable=False),
+    sqlite_autoincrement=True,  # A page that still shows a deleted note must not delete another by its id.
+)
+
 conversations = Table(
     "conversations",
     metadata,

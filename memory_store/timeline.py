@@ -7,85 +7,15 @@ from functools import cached_property
 from typing import Literal
 
 from memory_store.cases import Case
-from memory_store.sources import Source
+from memory_store.lanes import Lane, Verdict
+from memory_store.sources import Kind, Source
 from perception.agreement import Bands, agreed, grounds_of, ruled_out
 from perception.evidence import PHASE, Coverage, CoverageState, Finding, Interval, Label
 from perception.procedure import Procedure
 from perception.spans import Spans
 
-
-@dataclass(frozen=True)
-class Verdict:
-    """The part of a label's history that one source decides."""
-
-    source: Source
-    label: Label
-    looked: Spans
-    seen: Spans
-    present: Spans
-    unsure: Spans
-    findings: Sequence[Finding]
-
-
-@dataclass(frozen=True)
-class Lane:
-    """A label's history. It is absent where it was `seen` and is not `present`, and unknown elsewhere.
-
-    `unsure` is the part of the unknown time that a model looked at, and that a reviewer can settle.
-    """
-
-    task: str
-    label: str
-    verdicts: Sequence[Verdict]
-
-    @cached_property
-    def looked(self) -> Spans:
-        return Spans(run for verdict in self.verdicts for run in verdict.looked)
-
-    @cached_property
-    def seen(self) -> Spans:
-        return Spans(run for verdict in self.verdicts for run in verdict.seen)
-
-    @cached_property
-    def present(self) -> Spans:
-        return Spans(run for verdict in self.verdicts for run in verdict.present)
-
-    @cached_property
-    def unsure(self) -> Spans:
-        return Spans(run for verdict in self.verdicts for run in verdict.unsure)
-
-    @cached_property
-    def leaning(self) -> Spans:
-        """The unsure time in which it is likelier than not."""
-        likely = (v.unsure & Spans((f.start, f.end) for f in v.findings if f.score >= 0.5) for v in self.verdicts)
-        return Spans(run for spans in likely for run in spans) if self.unsure else Spans()
-
-    @cached_property
-    def bands(self) -> Bands:
-        return Bands(self.seen | self.unsure, self.present, self.unsure)
-
-    @cached_property
-    def corrected(self) -> Spans:
-        """Where a correction adds the label, or takes away what another source found."""
-        corrections = [verdict for verdict in self.verdicts if verdict.source.kind == "correction"]
-        if not corrections:
-            return Spans()
-        found = Spans((finding.start, finding.end) for verdict in self.verdicts for finding in verdict.findings)
-        return found & Spans(run for verdict in corrections for run in verdict.seen)
-
-    def intervals(self, within: Spans | None = None, *, unsure: bool = False) -> list[Interval]:
-        """Where it is present, or else where it is `unsure`."""
-        found = [
-            Interval(self.task, self.label, start, end, verdict.source.title, unsure)
-            for verdict in self.verdicts
-            for spans in [verdict.unsure if unsure else verdict.present]
-            for start, end in (spans if within is None else spans & within)
-        ]
-        return sorted(found, key=lambda interval: interval.start)
-
-    def best_score(self, within: Spans) -> float:
-        own = ((f, v.looked) for v in self.verdicts for f in v.findings if within.within(f.start, f.end))
-        return max((f.score for f, looked in own if looked.within(f.start, f.end)), default=0.0)
+STAGES = (PHASE, "step")
+"""Tasks with one label at a time, whose episodes meet at boundaries."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +38,7 @@ class Timeline:
         coverage: Iterable[tuple[int, Coverage]],
         findings: Iterable[tuple[int, Finding]],
     ) -> None:
-        self.duration = case.duration
+        self._case, self.duration, self.revision = case, case.duration, case.revision
         assumed = next(filter(None, (source.procedure for source in sources)), None)
         self.procedure = Procedure.of(case.procedure, case.recognition, assumed)
         self.sources = sources
@@ -120,6 +50,17 @@ class Timeline:
             self._findings[source_id, finding.task][finding.label].append(finding)
         self._lanes: dict[tuple[str, str], Lane] = {}
         self._looked: dict[tuple[int, str], Spans] = {}
+        self._staged: dict[tuple[int, str], Spans] = {}
+
+    def only(self, *kinds: Kind) -> "Timeline":
+        """The timeline as these kinds of source alone would have it."""
+        part = Timeline(self._case, [source for source in self.sources if source.kind in kinds], (), ())
+        part.procedure, part._coverage, part._findings = self.procedure, self._coverage, self._findings
+        return part
+
+    @cached_property
+    def uncorrected(self) -> "Timeline":
+        return self.only("import", "pack")
 
     @cached_property
     def labels(self) -> dict[str, list[str]]:
@@ -146,7 +87,12 @@ class Timeline:
 
     def lane(self, task: str, label: str) -> Lane:
         if (task, label) not in self._lanes:
-            self._lanes[task, label] = Lane(task, label, self._verdicts(task, label))
+            verdicts = self._verdicts(task, label)
+            is_corrected = any(verdict.source.kind == "correction" for verdict in verdicts) or any(
+                self.lane(*ground).uncorrected for ground in grounds_of(task, label, self.labels)
+            )
+            beneath = self.uncorrected.lane(task, label) if is_corrected else None
+            self._lanes[task, label] = Lane(task, label, verdicts, beneath)
         return self._lanes[task, label]
 
     def lanes(self, task: str) -> list[Lane]:
@@ -178,30 +124,58 @@ class Timeline:
         verdicts = []
         undecided = Spans.of(0, self.duration)
         grounds = [self.lane(*ground) for ground in grounds_of(task, name, self.labels)]
-        for source in self.sources:
-            label = next((label for label in source.labels.get(task, []) if label.name == name), None)
-            if label is None or not self.procedure.allows(label):
-                continue
+        # A label that only a reviewer has added is unknown elsewhere, which must cast no doubt on a model's findings.
+        known = self.uncorrected.labels
+        for source, label in self._speakers(task, name):
             findings = self._findings.get((source.id, task), {}).get(name, [])
-            own = (span for span in self._coverage.get((source.id, task), []) if span.label == name)
-            looked = self._looked_at(source, task) | Spans((s.start, s.end) for s in own if s.state == "seen")
-            bands = Bands.of(label, findings, looked).within(undecided)
+            stated = Bands.of(label or Label(name), findings, self._speaks_of(source, task, label))
+            bands = stated.within(undecided)
             if source.kind == "pack":
-                bands = agreed(task, name, bands, self.labels, lambda *ground: self.lane(*ground).bands)
+                bands = agreed(task, name, bands, known, lambda *ground: self.lane(*ground).bands)
             else:  # People's labels need no support, and yield only to a later correction.
                 bands = bands.without(self._rejected_since(source, grounds))
             seen = bands.looked - bands.unsure
-            if not label.can_be_absent:
-                seen &= ruled_out([lane.bands for lane in grounds])
-            verdicts.append(Verdict(source, label, bands.looked, seen, bands.present, bands.unsure, findings))
+            if label and not label.can_be_absent:
+                seen &= ruled_out([self.lane(*ground).bands for ground in grounds_of(task, name, known)])
+            decided = bands.looked, seen, bands.present, bands.unsure
+            verdicts.append(Verdict(source, label or Label(name), *decided, findings, stated))
             undecided -= bands.looked
         return verdicts
 
+    def _speakers(self, task: str, name: str) -> list[tuple[Source, Label | None]]:
+        """The sources that know a label. A phase also yields to any source above those that has another phase."""
+        found: list[tuple[Source, Label | None]] = []
+        for source in reversed(self.sources):
+            label = next((label for label in source.labels.get(task, []) if label.name == name), None)
+            if label and self.procedure.allows(label):
+                found.append((source, label))
+            elif found and self._staged_by(source, task):
+                found.append((source, None))
+        return found[::-1]
+
+    def _speaks_of(self, source: Source, task: str, label: Label | None) -> Spans:
+        if label is None:
+            return self._staged_by(source, task)
+        own = (span for span in self._coverage.get((source.id, task), []) if span.label == label.name)
+        looked = self._looked_at(source, task) | Spans((s.start, s.end) for s in own if s.state == "seen")
+        return looked | self._staged_by(source, task)
+
+    def _staged_by(self, source: Source, task: str) -> Spans:
+        """Where the source asserts a phase or a step, and so rules out every other."""
+        key = source.id, task
+        if task not in STAGES or key not in self._findings:
+            return Spans()
+        if key not in self._staged:
+            labels = [label for label in source.labels.get(task, []) if self.procedure.allows(label)]
+            found = (Bands.of(label, self._findings[key].get(label.name, []), Spans()) for label in labels)
+            self._staged[key] = Spans(run for bands in found for run in bands.present)
+        return self._staged[key]
+
     def _rejected_since(self, source: Source, lanes: Sequence[Lane]) -> Spans:
         """Where the lanes are all absent, and a correction that outranks the source has a part in that."""
-        later = {each.id for each in self.sources[: self.sources.index(source)] if each.kind == "correction"}
-        if not later or not lanes:
+        if not any(lane.uncorrected for lane in lanes):
             return Spans()
+        later = {each.id for each in self.sources[: self.sources.index(source)] if each.kind == "correction"}
         grounds = [self.lane(*key) for lane in lanes for key in grounds_of(lane.task, lane.label, self.labels)]
         verdicts = (verdict for lane in (*lanes, *grounds) for verdict in lane.verdicts if verdict.source.id in later)
         return ruled_out([lane.bands for lane in lanes]) & Spans(run for v in verdicts for run in v.seen - v.present)

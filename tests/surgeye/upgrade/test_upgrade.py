@@ -22,6 +22,18 @@ def as_far_as(old, new):
     return new
 
 
+def as_episodes(intervals):
+    """That release cut an episode in two where a correction had lengthened it."""
+    episodes = []
+    for each in intervals:
+        edge = each["task"], each["label"], each["start"]
+        if earlier := next((e for e in episodes if (e["task"], e["label"], e["end"]) == edge), None):
+            earlier.update(end=each["end"], source=min(earlier["source"], each["source"]))
+        else:
+            episodes.append(each)
+    return episodes
+
+
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_what_an_earlier_release_stored_opens_whole(database, request, make_service, tmp_path):
     with tarfile.open(Path(__file__).with_name(f"0.1.0-{database}.tar.gz")) as archive:
@@ -38,6 +50,8 @@ def test_what_an_earlier_release_stored_opens_whole(database, request, make_serv
     assert [case["status"] for case in replies["/v1/cases"]] == ["failed", "queued", "analyzing", "ready", "ready"]
     assert len(replies[f"/v1/cases/{cases['ready']}/corrections"]) == len(replies["/v1/traces"]) == 2
     for path, old in replies.items():
+        if path.endswith("/timeline"):
+            old["intervals"] = as_episodes(old["intervals"])
         assert as_far_as(old, client.get(path).json()) == old, path
 
     # The conversation goes on, and the corrections still outrank the pack.
