@@ -9,13 +9,40 @@ from surgeye.api.base import base_app
 from surgeye.api.departures import Departures
 from surgeye.api.mcp.endpoint import McpEndpoint
 from surgeye.api.openai import completions
-from surgeye.api.rest import cases, chat, comparison, model, perception, query, stream, traces
-from surgeye.api.review import cohort, corrections, evidence, exports, footage, pages, procedures
+from surgeye.api.rest import cases, chat, comparison, model, perception, query, stream, traces, voice
+from surgeye.api.review import (
+    cohort,
+    conversations,
+    corrections,
+    evidence,
+    exports,
+    footage,
+    labels,
+    notes,
+    operative_notes,
+    pages,
+    procedures,
+    reels,
+)
 from surgeye.exports.playable import Copies
 from surgeye.service import Service
+from surgeye.voice import make_transcriber
 
-_REST = (cases, chat, query, stream, model, comparison, traces, perception)
-_REVIEW = (evidence, footage, corrections, exports, cohort, procedures, pages)
+_REST = (cases, chat, query, stream, model, comparison, traces, voice, perception)
+_REVIEW = (
+    evidence,
+    footage,
+    corrections,
+    notes,
+    labels,
+    conversations,
+    exports,
+    cohort,
+    procedures,
+    operative_notes,
+    reels,
+    pages,
+)
 
 
 def create_app(service: Service) -> FastAPI:
@@ -29,6 +56,7 @@ def create_app(service: Service) -> FastAPI:
                 yield
 
     app = base_app(service, "SurgEye", lifespan)
+    app.state.transcriber = make_transcriber(service.settings)
     for routes in (*_REST, *_REVIEW, completions):
         app.include_router(routes.router)
     app.mount("/static", pages.Assets(directory=pages.WEB))

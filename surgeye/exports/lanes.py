@@ -1,13 +1,13 @@
 """A timeline as page, report and clip show it: tasks in reading order, with named and coloured lanes."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 from pydantic import BaseModel, Field
 
-from memory_store.corrections import STAGES
-from memory_store.timeline import Lane, Timeline
+from memory_store.lanes import Lane
+from memory_store.timeline import STAGES, Timeline
 from perception.evidence import DETECTION, EVENT, SEGMENTATION, TRIPLET
 from perception.spans import Span, Spans
 from skills.phrasing import spoken
@@ -33,7 +33,8 @@ class LaneView(BaseModel):
     episodes: list[Scored] = Field(description="Where it is present: start, end and a model's highest score.")
     unsure: list[Scored] = Field(description="Where a model neither asserts it nor rules it out.")
     unknown: list[Span] = Field(description="Where the task was looked at, but nothing is known of this label.")
-    corrected: list[Span]
+    corrected: list[Span] = Field(description="Where a correction adds it or takes it away.")
+    reviewed: list[Span] = Field(description="Where a correction decides, even if that changes nothing.")
     validated: bool = Field(description="False if its model is too unreliable to ever assert it.")
 
 
@@ -49,11 +50,19 @@ class TaskView(BaseModel):
 
 
 def task_views(timeline: Timeline) -> list[TaskView]:
-    known = [task for task in _TITLES if task in timeline.labels]
-    return [task_view(timeline, task) for task in known + sorted(set(timeline.labels) - set(known))]
+    return [task_view(timeline, task) for task in in_reading_order(timeline.labels)]
 
 
-def task_view(timeline: Timeline, task: str) -> TaskView:
+def in_reading_order(tasks: Collection[str]) -> list[str]:
+    return [task for task in _TITLES if task in tasks] + sorted(set(tasks) - set(_TITLES))
+
+
+def task_title(task: str) -> str:
+    return _TITLES.get(task, name(task))
+
+
+def task_view(timeline: Timeline, task: str, whole: Timeline | None = None) -> TaskView:
+    """A timeline of only some sources takes its colours from the `whole` one."""
     lanes = timeline.lanes(task)
     looked = union(lane.seen | lane.unsure for lane in lanes)
     if task not in STAGES:  # A model has looked even where it can rule none of its labels out.
@@ -62,12 +71,12 @@ def task_view(timeline: Timeline, task: str) -> TaskView:
     unusable = unknown & timeline.spans(task, "unusable")
     failed = (unknown - unusable) & timeline.spans(task, "failed")
     # Most of a hundred actions never occur in one case.
-    shown = [lane for lane in lanes if lane.present or lane.unsure or task != TRIPLET]
+    shown = [lane for lane in lanes if lane.present or lane.unsure or lane.edited or task != TRIPLET]
     return TaskView(
         task=task,
-        title=_TITLES.get(task, name(task)),
+        title=task_title(task),
         exclusive=task in STAGES,
-        lanes=[_lane_view(lane, colour(timeline, task, lane.label), looked) for lane in shown],
+        lanes=[_lane_view(lane, colour(whole or timeline, task, lane.label), looked) for lane in shown],
         rivals=rivals(lanes) if task in STAGES else [],
         unusable=list(unusable),
         failed=list(failed),
@@ -116,7 +125,8 @@ def _lane_view(lane: Lane, shade: str, looked: Spans) -> LaneView:
         episodes=_scored(lane, unsure=False),
         unsure=_scored(lane, unsure=True),
         unknown=list(looked - lane.seen - lane.unsure),
-        corrected=list(union(verdict.seen for verdict in lane.verdicts if verdict.source.kind == "correction")),
+        corrected=list(lane.edited),
+        reviewed=list(lane.reviewed),
         validated=all(verdict.label.validated for verdict in lane.verdicts if verdict.seen or verdict.unsure),
     )
 

@@ -6,11 +6,12 @@ from typing import IO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from memory_store.corrections import Corrections
+from memory_store.corrections import corrections_of
 from perception.spans import Spans, clock
 from skills.phrasing import counted, length, number, spoken, when
 from surgeye.exports.figures import Figure, Figures
 from surgeye.exports.lanes import LaneView, TaskView, task_views
+from surgeye.exports.provenance import provenance
 from surgeye.service import Service
 
 _PAGES = Environment(loader=PackageLoader("surgeye.exports", "."), autoescape=True, undefined=StrictUndefined)
@@ -37,7 +38,9 @@ def write_report(service: Service, case_id: str, file: IO[bytes]) -> None:
         why_withheld=timeline.why_withheld,
         sections=sections,
         sources=[source for source in timeline.sources if source.kind != "correction"],
-        corrections=Corrections(service.store, case.id).list(),
+        corrections=[correction for correction in corrections_of(timeline)[::-1] if correction.claims],
+        notes=service.store.notes.list(case.id),
+        provenance=provenance(service.store, case.id),
         made=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
     )
     file.write(page.encode())

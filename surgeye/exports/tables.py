@@ -8,9 +8,11 @@ from typing import IO
 
 from pydantic_core import to_json
 
-from memory_store.corrections import STAGES, Corrections
+from memory_store.corrections import corrections_of
+from memory_store.timeline import STAGES
 from perception.errors import InputError
 from surgeye.exports.lanes import name, rivals, task_views, unsure_between
+from surgeye.exports.provenance import provenance
 from surgeye.service import Service
 
 JSON_VERSION = 1
@@ -18,21 +20,22 @@ JSON_VERSION = 1
 
 def write_csv(service: Service, case_id: str, file: IO[bytes]) -> None:
     case, intervals = service.case(case_id), service.timeline(case_id).intervals()
-    rows = ((case.name, i.task, i.label, i.start, i.end, i.end - i.start, i.source) for i in intervals)
-    file.write(spreadsheet(("case", "task", "label", "start", "end", "duration", "source"), rows))
+    made = str(provenance(service.store, case_id))
+    rows = ((case.name, i.task, i.label, i.start, i.end, i.end - i.start, i.source, made) for i in intervals)
+    file.write(spreadsheet(("case", "task", "label", "start", "end", "duration", "source", "provenance"), rows))
 
 
 def write_unsure(service: Service, case_id: str, file: IO[bytes]) -> None:
     """A file of its own and no `label` column, so that no program, training included, takes these for findings."""
-    case = service.case(case_id)
+    case, made = service.case(case_id), str(provenance(service.store, case_id))
     spans = sorted(
         (start, task.task, lane.label, end, "" if score is None else score)
         for task in task_views(service.timeline(case_id))
         for lane in task.lanes
         for start, end, score in lane.unsure
     )
-    rows = ((case.name, task, label, start, end, end - start, score) for start, task, label, end, score in spans)
-    file.write(spreadsheet(("case", "task", "candidate", "start", "end", "duration", "score"), rows))
+    rows = ((case.name, task, label, start, end, end - start, score, made) for start, task, label, end, score in spans)
+    file.write(spreadsheet(("case", "task", "candidate", "start", "end", "duration", "score", "provenance"), rows))
 
 
 def write_json(service: Service, case_id: str, file: IO[bytes]) -> None:
@@ -45,7 +48,9 @@ def write_json(service: Service, case_id: str, file: IO[bytes]) -> None:
         "intervals": timeline.intervals(),
         "unsure": timeline.intervals(unsure=True),
         "coverage": timeline.coverage(),
-        "corrections": Corrections(service.store, case_id).list(),
+        "corrections": corrections_of(timeline),
+        "notes": service.store.notes.list(case_id),
+        "provenance": provenance(service.store, case_id),
     }
     file.write(to_json(content, indent=1))
 
@@ -64,7 +69,7 @@ def write_chapters(service: Service, case_id: str, file: IO[bytes]) -> None:
         f"{number}\n{_timestamp(start)} --> {_timestamp(end)}\n{html.escape(' '.join(title.split()), False)}\n"
         for number, (start, end, title) in enumerate(sorted(chapters), 1)
     )
-    file.write("\n".join(["WEBVTT\n", *cues]).encode())
+    file.write("\n".join(["WEBVTT\n", *cues, f"NOTE {provenance(service.store, case_id)}\n"]).encode())
 
 
 def spreadsheet(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> bytes:

@@ -3,13 +3,15 @@
 import json
 import shutil
 import tempfile
+from collections.abc import Iterator
 from typing import IO
 from zipfile import ZipFile
 
-from memory_store.corrections import Corrections
+from memory_store.timeline import Timeline
 from perception.errors import InputError
 from perception.spans import Spans
 from surgeye.exports.footage import Footage
+from surgeye.exports.provenance import provenance
 from surgeye.exports.tables import spreadsheet
 from surgeye.exports.watch import Watch
 from surgeye.service import Service
@@ -18,19 +20,19 @@ from surgeye.service import Service
 def write_corrections(service: Service, case_id: str, file: IO[bytes], watch: Watch) -> None:
     """A zip whose files are named after the case, so that many cases can be unpacked into one folder."""
     case, timeline = service.case(case_id), service.timeline(case_id)
-    claims = [claim for correction in Corrections(service.store, case.id).list() for claim in correction.claims]
-    if not claims:
+    if not any(source.kind == "correction" for source in timeline.sources):
         raise InputError("This case has no corrections.")
     footage = Footage(service, case.id, 0.0, case.duration, watch) if case.parts else None
     hidden = footage.hidden if footage else Spans()
-    claims.sort(key=lambda claim: (claim.start, claim.task, claim.label))
-    rows = (
-        (case.id, claim.task, claim.label, start, end, int(claim.present))
-        for claim in claims
-        for start, end in Spans.of(claim.start, claim.end) - hidden  # A label on a blanked frame would mislead.
-    )
+    rows = [
+        (case.id, task, label, start, end, int(present))
+        for task, label, present, spans in _taught(timeline)
+        for start, end in spans - hidden  # A label on a blanked frame would mislead.
+    ]
+    rows.sort(key=lambda row: (row[3], row))
     with ZipFile(file, "w") as archive:
         archive.writestr(f"{case.id}.csv", spreadsheet(("video", "task", "label", "start", "end", "present"), rows))
+        archive.writestr(f"{case.id}.provenance.json", provenance(service.store, case.id).model_dump_json())
         if procedure := timeline.procedure.name:
             archive.writestr("dataset.toml", f"procedure = {json.dumps(procedure, ensure_ascii=False)}\n")
         if footage:
@@ -39,3 +41,10 @@ def write_corrections(service: Service, case_id: str, file: IO[bytes], watch: Wa
                 video.seek(0)
                 with archive.open(f"videos/{case.id}.mp4", "w", force_zip64=True) as target:
                     shutil.copyfileobj(video, target, 2**20)
+
+
+def _taught(timeline: Timeline) -> Iterator[tuple[str, str, bool, Spans]]:
+    """Where reviewers say that each label is present, and where absent. A rejected instrument's actions are absent."""
+    for lane in (lane for task in timeline.labels for lane in timeline.lanes(task)):
+        yield lane.task, lane.label, True, lane.reviewed & lane.present
+        yield lane.task, lane.label, False, (lane.reviewed | (lane.edited & lane.seen)) - lane.present

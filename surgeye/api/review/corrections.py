@@ -22,11 +22,51 @@ class MovedBoundary(BaseModel):
 
 
 class Ruling(BaseModel):
-    kind: Literal["rejection", "confirmation"]
+    kind: Literal["addition", "merge", "rejection", "confirmation"]
     task: str
     label: str
     start: Seconds
     end: Seconds
+
+
+class Relabelling(BaseModel):
+    kind: Literal["relabel"]
+    task: str
+    label: str
+    start: Seconds
+    end: Seconds
+    to: str
+
+
+class Resizing(BaseModel):
+    kind: Literal["resize"]
+    task: str
+    label: str
+    start: Seconds
+    end: Seconds
+    to: tuple[Seconds, Seconds] = Field(description="The episode's new start and end.")
+
+
+class Reviewing(BaseModel):
+    kind: Literal["review"]
+    task: str | None = Field(None, description="Without one, every task.")
+    label: str | None = Field(None, description="Without one, every label of the task.")
+    start: Seconds
+    end: Seconds
+
+
+Change = Annotated[MovedBoundary | Ruling | Relabelling | Resizing | Reviewing, Body(discriminator="kind")]
+
+_METHODS = {
+    "addition": "add",
+    "boundary": "move_boundary",
+    "confirmation": "confirm",
+    "merge": "merge",
+    "rejection": "reject",
+    "relabel": "relabel",
+    "resize": "resize",
+    "review": "review",
+}
 
 
 @router.get("")
@@ -36,15 +76,10 @@ def list_corrections(case_id: str, service: Wired) -> list[Correction]:
 
 
 @router.post("")
-def add_correction(
-    case_id: str, change: Annotated[MovedBoundary | Ruling, Body(discriminator="kind")], service: Wired
-) -> Correction:
-    """Move a phase boundary, reject a finding, or confirm an unsure one. Answers use it from now on, and say so."""
-    corrections = Corrections(service.store, service.case(case_id).id)
-    if isinstance(change, MovedBoundary):
-        return corrections.move_boundary(change.at, change.to, change.task)
-    rule = corrections.confirm if change.kind == "confirmation" else corrections.reject
-    return rule(change.task, change.label, change.start, change.end)
+def add_correction(case_id: str, change: Change, service: Wired) -> Correction:
+    """Edit the timeline, wholly or not at all. Answers use the correction from now on, and say so."""
+    make = getattr(Corrections(service.store, service.case(case_id).id), _METHODS[change.kind])
+    return make(**change.model_dump(exclude={"kind"}))
 
 
 @router.delete("/{correction_id}")

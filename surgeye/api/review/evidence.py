@@ -3,15 +3,17 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from memory_store.corrections import Correction, Corrections
+from memory_store.cases import Case
+from memory_store.corrections import Correction, corrections_of
+from memory_store.naming import COMMON_TASKS
 from perception.errors import InputError
 from perception.evidence import Shape
 from perception.procedure import Procedure
 from surgeye.api.common import Wired
 from surgeye.api.review.suggestions import suggestions
-from surgeye.exports.lanes import TaskView, task_views
+from surgeye.exports.lanes import TaskView, in_reading_order, name, task_title, task_views
 from surgeye.exports.shapes import shapes_between
 
 router = APIRouter(prefix="/v1/cases/{case_id}", tags=["review"])
@@ -20,22 +22,46 @@ MAX_WINDOW = 120
 Seconds = Annotated[float, Query(ge=0, le=10**6)]
 
 
+class TaskLabels(BaseModel):
+    task: str
+    title: str
+    names: dict[str, str] = Field(description="By label.")
+
+
 class Lanes(BaseModel):
+    revision: int
     tasks: list[TaskView]
+    labels: list[TaskLabels] = Field(description="What a reviewer can choose from, with the tasks that have none yet.")
     corrections: list[Correction]
     suggestions: list[str]
     procedure: Procedure
     withheld: str | None
 
 
+class State(BaseModel):
+    case: Case
+    revision: int = Field(description="It goes up whenever the evidence changes.")
+    notes: str = Field(description="It changes whenever the notes do.")
+
+
+@router.get("/state")
+def get_state(case_id: str, service: Wired) -> State:
+    """Cheap enough to poll, to learn when the lanes or the notes need fetching again."""
+    case = service.case(case_id)
+    return State(case=case, revision=case.revision, notes=service.store.notes.version(case.id))
+
+
 @router.get("/lanes")
 def get_lanes(case_id: str, service: Wired) -> Lanes:
     """The timeline by task and label, with its gaps, its corrections and questions that suit it."""
     timeline = service.timeline(case_id)
-    corrections = Corrections(service.store, case_id).list()
+    names = {task: {label: name(label) for label in labels} for task, labels in timeline.labels.items()}
+    offered = in_reading_order({*names, *COMMON_TASKS})
     return Lanes(
+        revision=timeline.revision,
         tasks=task_views(timeline),
-        corrections=corrections,
+        labels=[TaskLabels(task=task, title=task_title(task), names=names.get(task, {})) for task in offered],
+        corrections=corrections_of(timeline),
         suggestions=suggestions(timeline),
         procedure=timeline.procedure,
         withheld=timeline.why_withheld,

@@ -71,9 +71,12 @@ def test_training_reads_exported_corrections(service, client, operation, tmp_pat
     corrections = Corrections(service.store, case.id)
     corrections.move_boundary(50, 53)
     corrections.reject("detection", "grasper", 20, 22)
+    corrections.add("event", "Bile leak", 90, 91)
+    corrections.review("event", "bile_leak", 90, 92)
     ZipFile(io.BytesIO(export(client, case, "corrections"))).extractall(tmp_path / "data" / "corrections")
     samples = {sample.time: sample for sample in DataFolder(tmp_path / "data")["corrections"].samples(case.id)}
-    assert set(samples) == {20, 21, 50, 51, 52}
+    assert set(samples) == {20, 21, 50, 51, 52, 90, 91}
+    assert [samples[time].labels for time in (90, 91)] == [{"event": {"bile_leak": flag}} for flag in (True, False)]
     assert samples[20].labels == {"detection": {"grasper": False}}
     assert samples[52].labels == {"phase": {"preparation": True, "clipping_cutting": False}}
     assert samples[52].load_image().shape == (120, 160, 3) and samples[52].procedure == "cholecystectomy"
