@@ -8,19 +8,24 @@ export function clock(time) {
   return `${hours ? `${hours}:` : ""}${two(minutes)}:${two(seconds)}`;
 }
 
-/** Seconds in "12:30", "1:02:03" or "750"; NaN for anything else. */
-function parseClock(text) {
-  if (!/^\d+(:[0-5]?\d){0,2}([.,]\d+)?$/.test(text.trim())) return NaN;
-  return text
-    .replace(",", ".")
-    .split(":")
-    .reduce((total, part) => total * 60 + Number(part), 0);
+/**
+ * Seconds in "12:30", "1:02:03" or "750". A dot, a comma or a space can stand for the colons, so "5.30" is 5:30. A
+ * field that still shows its `exact` time keeps that time's fraction.
+ */
+export function parseTime(text, exact) {
+  const typed = text.trim();
+  if (typed === clock(exact)) return exact;
+  const written = /^\d+([., ][0-5]\d){1,2}$/.test(typed) ? typed.replace(/[., ]/g, ":") : typed.replace(",", ".");
+  if (/^\d+\.\d+$/.test(written))
+    throw new Error(`Is ${typed} in minutes or in seconds? Type a time such as 5:30, or 0:05.3 for a fraction.`);
+  if (!/^\d+(:[0-5]?\d){0,2}(\.\d+)?$/.test(written)) throw new Error("Give a time such as 12:30.");
+  return written.split(":").reduce((total, part) => total * 60 + Number(part), 0);
 }
 
-/** The start and end that two fields hold. A field that still shows its `exact` time keeps that time's fraction. */
+/** The start and end that two fields hold. */
 export function parseTimes(texts, exact) {
-  const times = texts.map((text, side) => (text === clock(exact[side]) ? exact[side] : parseClock(text)));
-  if (!(times[0] < times[1])) throw new Error("Give times such as 12:30, with the start before the end.");
+  const times = texts.map((text, side) => parseTime(text, exact[side]));
+  if (!(times[0] < times[1])) throw new Error(`The start, ${clock(times[0])}, must come before the end.`);
   return times;
 }
 
