@@ -123,7 +123,8 @@ def _legend(layer: Canvas.Image, keys: list[Key], size: int) -> float:
     if not keys:
         return 0
     pen, font = ImageDraw.Draw(layer), ImageFont.load_default(size)
-    places, left, rows = [], size / 2, 0
+    places: list[tuple[float, int]] = []
+    left, rows = size / 2, 0
     for text, _, _ in keys:
         width = font.getlength(text) + size * 2.4
         if places and left + width > layer.width:

@@ -63,6 +63,24 @@ def test_a_cancelled_job_stops_and_a_retry_carries_on(service, perceiver, operat
     assert perceiver.frames["event"] == 100
 
 
+@pytest.mark.parametrize("slots", [2, 0], ids=["in the server", "in a worker"])
+def test_cancelling_ends_a_questions_analysis_and_only_a_caller_who_waits_resumes_it(
+    make_service, perceiver, operation, slots
+):
+    service, pause = make_service(jobs=slots), Pause(perceiver)
+    with Worker(make_service()), ThreadPoolExecutor() as pool:
+        case = service.add_case(operation)
+        asked = pool.submit(service.query, case.id, "duration(bleeding)")
+        assert pause.reached.wait(60)
+        service.cancel(case.id)
+        pause.released.set()
+        assert asked.result().status == "unavailable"
+        wait_for(lambda: not service.store.locks.is_held(f"analysis:{case.id}"))
+        assert perceiver.frames["event"] == 80
+        assert service.query(case.id, "duration(bleeding)", wait=True).value == 10
+    assert service.case(case.id).error == "Cancelled."
+
+
 def test_deleting_a_case_stops_its_job(service, perceiver, operation):
     pause = Pause(perceiver)
     with Worker(service):
