@@ -15,6 +15,23 @@ def _table(name: str) -> dict[str, Any]:
     return tomllib.loads(files("perception").joinpath("vocabulary.toml").read_text(encoding="utf-8"))[name]
 
 
+_SIGNS = {
+    r">=|≥": "at least",
+    r"<=|≤": "at most",
+    r"(?<![-=])>(?=\s*\d)|(?<=\s)>(?=\s)": "over",
+    r"<(?=\s*\d)|(?<=\s)<(?=\s)": "under",
+    r"(?<=[\w\s(+])\+(?=[+)]*\s*$)|(?<=\w)\+(?=\s)|(?<!\w)\+(?=\d)": "plus",
+    r"(?<=[\w(])[-\u2212](?=\)?\s*$)|(?<!\S)[-\u2212](?=\d)": "minus",
+}
+
+
+def spell_signs(text: str) -> str:
+    """Signs that tell labels apart, as in `stone >5 mm` or `CVS+`, as words. Other punctuation means nothing."""
+    for sign, word in _SIGNS.items():
+        text = re.sub(sign, f" {word} ", text)
+    return text
+
+
 def snake_case(text: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
@@ -30,7 +47,7 @@ def _by_letters() -> dict[str, str]:
 @lru_cache(maxsize=4096)
 def canonical(text: str) -> str:
     """The label for a dataset's spelling of it. The parts of a triplet keep their commas."""
-    names = map(snake_case, text.split(","))
+    names = map(snake_case, spell_signs(text).split(","))
     return ",".join(_by_letters().get(name.replace("_", ""), name) for name in names)
 
 

@@ -4,7 +4,6 @@ import logging
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from xml.etree import ElementTree
 
 from perception.datasets.dataset import Dataset, flags_of
 from perception.datasets.geometry import BACKGROUND, Palette, fractional_box
@@ -15,8 +14,8 @@ from perception.datasets.label_files import (
     find_footage,
     find_images,
     last_number,
-    malformed,
-    read_text,
+    read_xml,
+    xml_numbers,
 )
 from perception.datasets.row import Row
 from perception.datasets.sample import Flags, LabelledBox, Sample
@@ -148,7 +147,7 @@ class CholecSeg8k(CutFromCholec80):
 class M2caiToolLocations(CutFromCholec80):
     format = "m2cai16-tool-locations"
     aliases = ("m2cai", "m2cai16")
-    markers = ("Annotations/v*_*.xml",)
+    markers = ("Annotations/v[0-9][0-9]_*.xml",)
     number_offset = 66
 
     @cached_property
@@ -170,23 +169,14 @@ class M2caiToolLocations(CutFromCholec80):
 
 
 def _voc_boxes(path: Path) -> tuple[LabelledBox, ...]:
-    try:
-        annotation = ElementTree.fromstring(read_text(path))
-    except ElementTree.ParseError as error:
-        raise malformed(path, error.position[0], f"not valid XML ({error}).") from error
+    annotation = read_xml(path)
     boxes = []
     for number, item in enumerate(annotation.iterfind("object"), 1):
         with entry(path, f"object {number}"):
-            size = [_voc_number(annotation, f"size/{side}") for side in ("width", "height")]
-            corners = [_voc_number(item, f"bndbox/{corner}") for corner in ("xmin", "ymin", "xmax", "ymax")]
+            size = xml_numbers(annotation, "size/width", "size/height")
+            corners = xml_numbers(item, *(f"bndbox/{corner}" for corner in ("xmin", "ymin", "xmax", "ymax")))
             label = canonical(item.findtext("name", ""))
             if label not in INSTRUMENTS:
                 raise KeyError(item.findtext("name", "name"))
             boxes.append(LabelledBox(label, fractional_box(*corners, *size)))
     return tuple(boxes)
-
-
-def _voc_number(element: ElementTree.Element, tag: str) -> float:
-    if (text := element.findtext(tag)) is None:
-        raise KeyError(tag)
-    return float(text)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
@@ -9,6 +10,7 @@ from typing import Any, ClassVar
 from perception.datasets.as_evidence import evidence_from_samples, flags_by_second
 from perception.datasets.label_files import find
 from perception.datasets.names import match_names
+from perception.datasets.notes import Notes
 from perception.datasets.sample import Flags, Sample
 from perception.errors import InputError, TooLargeError
 from perception.evidence import Evidence
@@ -30,6 +32,7 @@ class Dataset(ABC):
     def __init__(self, root: Path, name: str | None = None) -> None:
         self.root = root
         self.name = name or self.format
+        self.notes = Notes()
 
     @classmethod
     def recognises(cls, root: Path) -> bool:
@@ -61,6 +64,11 @@ class Dataset(ABC):
     def evidence(self, video: str) -> Evidence:
         return evidence_from_samples(self.samples(video))
 
+    def episodes(self, video: str) -> Evidence:
+        """The evidence without shapes or untimed pictures, which is quick to make."""
+        timed = (sample for sample in self.samples(video) if sample.time is not None)
+        return evidence_from_samples([replace(sample, boxes=None, mask=None) for sample in timed])
+
     def footage(self, video: str) -> Path | None:
         """The whole recording, where the dataset has it."""
         return None
@@ -69,7 +77,7 @@ class Dataset(ABC):
         """The video that a person means by `video01`, `VID01`, `video01.mp4` or `1`."""
         videos = self.videos()
         if not videos:
-            raise InputError(f"{self.file or self.root} holds no {self.format} labels.")
+            raise InputError(" ".join([f"{self.file or self.root} holds no {self.format} labels.", *self.notes]))
         matches = match_names(typed, videos) if typed else []
         if len(matches) == 1 or (not typed and len(videos) == 1):
             return (matches or videos)[0]
@@ -88,6 +96,9 @@ class IntervalDataset(Dataset):
 
     @abstractmethod
     def evidence(self, video: str) -> Evidence: ...
+
+    def episodes(self, video: str) -> Evidence:
+        return self.evidence(video)
 
     def may_have_pixels(self, video: str) -> bool:
         return self.footage(video) is not None

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perception.datasets.dataset import Dataset
-from perception.datasets.formats import reader_named, recognise
+from perception.datasets.formats import holds_public, reader_named, recognise
 from perception.datasets.label_files import find
 from perception.datasets.names import match_names
+from perception.datasets.notes import Notes
+from perception.datasets.plain import Given
 from perception.datasets.sample import LabelSequence, Sample
 from perception.datasets.splits import ENDOSCAPES, operation_key, parse_split, read_splits, split_by_seed
 from perception.errors import InputError
@@ -18,12 +20,13 @@ class DataFolder:
     `splits.csv` assigns operations to splits. Those that it does not list are split by `seed`.
     """
 
-    def __init__(self, root: Path | str, seed: int = 0, splits: Path | None = None) -> None:
+    def __init__(self, root: Path | str, seed: int = 0, splits: Path | None = None, given: Given | None = None) -> None:
         self.root = Path(root).expanduser()
         if not self.root.is_dir():
             raise InputError(f"{self.root} is not a folder.")
+        self.notes = Notes()
         self._datasets: dict[str, Dataset] = {}
-        for dataset in self._discover():
+        for dataset in self._discover(given):
             if (first := self._datasets.setdefault(dataset.name, dataset)) is not dataset:
                 raise InputError(f"{first.root} and {dataset.root} both hold {dataset.name}. Move one away.")
         if not self._datasets:
@@ -32,8 +35,12 @@ class DataFolder:
         # One dataset of a larger folder keeps that folder's splits.
         above = [self.root.absolute().parent] if self[self.names[0]].root == self.root else []
         splits = splits or next((path for folder in (self.root, *above) for path in find(folder, "splits.csv")), None)
-        self._listed = read_splits(splits, self._operation) if splits else {}
+        self.splits_file = splits
+        only = self.names[0] if len(self.names) == 1 else None
+        self._listed = read_splits(splits, self._operation, only) if splits else {}
         self._drawn: dict[str, str] = {}
+        if splits:
+            self._check_rows(splits, inherited=splits.parent in above)
 
     @property
     def names(self) -> list[str]:
@@ -49,7 +56,7 @@ class DataFolder:
         key = operation_key(operation)
         if key not in self._listed and key not in self._drawn:
             self._drawn |= split_by_seed(self._unlisted(key.partition("/")[0]), self._seed)
-        if split := self._listed.get(key) or self._drawn.get(key):
+        if split := self._listed[key].split if key in self._listed else self._drawn.get(key):
             return split
         raise InputError(f"{self.root} has no operation {operation}.")
 
@@ -67,13 +74,39 @@ class DataFolder:
         dataset = self[name]
         return LabelSequence.of(dataset.samples(dataset.resolve(video)), task)
 
-    def _discover(self) -> list[Dataset]:
-        folders = [path for path in find(self.root, "*") if path.is_dir()]
-        inside = [dataset for path in folders if (dataset := recognise(path))]
-        if any(reader_named(path.name) for path in folders):
-            return inside
-        itself = recognise(self.root)
-        return [itself] if itself and itself.videos() else inside
+    def _discover(self, given: Given | None) -> list[Dataset]:
+        itself = None if holds_public(self.root) else recognise(self.root, given, near=True)
+        if itself and itself.videos():
+            return [itself]
+        inside = {path: recognise(path, given) for path in find(self.root, "*") if path.is_dir()}
+        if itself and not any(inside.values()):
+            return [itself]
+        rest = (
+            path.name for path in find(self.root, "*") if not inside.get(path) and path.name.lower() != "splits.csv"
+        )
+        self.notes.add("Skipped, as they are not datasets: {}.", *rest)
+        return list(filter(None, inside.values()))
+
+    def _check_rows(self, splits: Path, inherited: bool) -> None:
+        """A row with a slip in it would leave its operation to the seed, which may put it in training."""
+        lost = dict(self._listed)
+        for dataset in self._datasets.values():
+            own = operation_key(dataset.source)
+            if any(key.startswith(own) or own == f"{ENDOSCAPES}/" for key in lost):
+                for video in dataset.videos():
+                    lost.pop(operation_key(dataset.operation(video)), None)
+        if inherited:
+            if not all(reader_named(row.source) for row in lost.values()):
+                DataFolder(splits.parent)  # Only the whole folder can tell whether the other rows match.
+            return
+        sources = {operation_key(dataset.source) for dataset in self._datasets.values()}
+        # A list that is published for several datasets may be used with some of them.
+        absent = [key for key, row in lost.items() if reader_named(row.source) and not key.startswith(tuple(sources))]
+        note = f"Skipped the rows of {splits.name} for datasets that are not here: {{}}."
+        self.notes.add(note, *(lost.pop(key).source for key in absent))
+        if lost:
+            rows = "; ".join(row.row for row in lost.values())
+            raise InputError(f"{splits}: no operation matches {rows}. The datasets are {', '.join(self.names)}.")
 
     def _operation(self, source: str, video: str) -> str:
         if reader := reader_named(source):

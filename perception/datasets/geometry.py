@@ -1,6 +1,7 @@
 """Masks and boxes from the forms that label files keep them in."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from perception.datasets.label_files import open_image
+from perception.datasets.label_files import open_image, read_text
 from perception.datasets.sample import IGNORE, Mask
 from perception.datasets.table import Table
 from perception.errors import InputError
@@ -59,14 +60,17 @@ def mask_values(path: Path, colour: bool = False) -> NDArray[np.integer]:
     return pixels[..., 0]
 
 
-def read_classes(path: Path) -> dict[int, str]:
-    """Lines of a pixel value and a name. Value 0 is the background unless the file names it."""
+def class_lines(path: Path) -> dict[int, str] | list[str]:
+    """A file with a class on each line: its names by value, or in order if it gives no values."""
+    lines = [line.strip() for line in read_text(path).splitlines() if line.strip() and not line.startswith("#")]
+    if 2 * sum(bool(re.match(r'"?\d+"?[,;:|\s]+\S', line)) for line in lines) < max(len(lines), 1):
+        return lines
     names: dict[int, str] = {}
     for row in Table(path, ["value", "name"], header=False, rest=True):
         if (value := row.integer("value")) in names:
             raise row.error(f"value {value} is listed twice.")
-        names[value] = row.label("name")
-    return {0: BACKGROUND} | {value: name for value, name in names.items() if name not in ("ignore", "void")}
+        names[value] = row.text("name")
+    return names
 
 
 def fractional_box(x1: float, y1: float, x2: float, y2: float, width: float = 1, height: float = 1) -> Box:

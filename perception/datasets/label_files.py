@@ -7,16 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
+import PIL.ExifTags
 import PIL.Image
 import PIL.ImageFile
 from bs4.dammit import UnicodeDammit
 
+from perception.datasets.names import name_key
 from perception.errors import InputError, TooLargeError
 
 MAX_LABEL_BYTES = 1 << 30
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
-VIDEO_SUFFIXES = frozenset({".mp4", ".avi", ".mov", ".mkv", ".webm", ".mpg", ".m4v"})
+VIDEO_SUFFIXES = frozenset({".mp4", ".avi", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".m4v", ".wmv", ".mts"})
 
 
 def malformed(path: Path, line: int, problem: str) -> InputError:
@@ -43,6 +46,21 @@ def read_json(path: Path) -> Any:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise malformed(path, error.lineno, f"not valid JSON ({error.msg}, column {error.colno}).") from error
+    except RecursionError as error:
+        raise InputError(f"{path} is nested too deeply to be a label file.") from error
+
+
+def read_xml(path: Path) -> ElementTree.Element:
+    try:
+        return ElementTree.fromstring(read_text(path).lstrip())
+    except ElementTree.ParseError as error:
+        raise malformed(path, error.position[0], f"not valid XML ({error}).") from error
+
+
+def xml_numbers(element: ElementTree.Element, *tags: str) -> list[float]:
+    if missing := [tag for tag in tags if element.find(tag) is None]:
+        raise KeyError(missing[0])
+    return [float(element.findtext(tag, "")) for tag in tags]
 
 
 @contextmanager
@@ -67,6 +85,14 @@ def open_image(path: Path) -> Iterator[PIL.ImageFile.ImageFile]:
         raise InputError(f"{path} cannot be read as an image: {error}") from error
 
 
+def stored_shape(path: Path) -> tuple[int, int, int]:
+    """A picture's width and height as they are stored, and its EXIF orientation."""
+    with open_image(path) as picture:
+        # Asking a PNG for EXIF that it lacks would decode it.
+        has_exif = picture.format != "PNG" or "exif" in picture.info
+        return *picture.size, picture.getexif().get(PIL.ExifTags.Base.Orientation, 1) if has_exif else 1
+
+
 def natural_order(name: object) -> list[str]:
     """A sort key that puts `video2` before `video10`."""
     return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", str(name).lower())]
@@ -87,7 +113,7 @@ def existing(path: Path) -> Path | None:
 
 
 def find_footage(video: str, *folders: Path) -> Path | None:
-    named = (path for folder in folders for path in find(folder, "*.*") if path.stem.lower() == video.lower())
+    named = (path for folder in folders for path in find(folder, "*.*") if name_key(path.stem) == name_key(video))
     return next((path for path in named if path.suffix.lower() in VIDEO_SUFFIXES), None)
 
 

@@ -20,7 +20,7 @@ def label_name(text: object) -> str:
 
 def name_key(name: str) -> str:
     """Equal for names that differ only in case, punctuation, zero padding, file type or the word for video."""
-    plain = re.sub(r"\.(mp4|avi|mov|mkv|webm|mpg|m4v)$", "", normalize("NFKC", name).strip().lower())
+    plain = re.sub(r"\.(mp4|avi|mov|mkv|webm|mpe?g|m4v|wmv|mts)$", "", normalize("NFKC", name).strip().casefold())
     words = [word.lstrip("0") or "0" for word in re.findall(r"\d+|[^\W\d_]+", plain)]
     return " ".join(words[1:] if len(words) > 1 and words[0] in ("video", "vid", "v") else words)
 

@@ -17,7 +17,11 @@ _YES = "1 true yes y x ✓ ✔ present wahr ja vrai oui verdadero sí si vero s�
 _NO = "0 false no n absent falsch nein faux non falso não onwaar nee falskt falsk usann nej epätosi fałsz"
 _FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null"})
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
+_CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):([0-5]?\d(?:[.,]\d+)?)")
+_TWELVE_HOURS = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?([ap])\.? ?m\.?", re.I)
+_WITH_UNITS = re.compile(
+    r"""(?:(\d{1,9}) ?h ?)?(?:(\d{1,9}) ?(?:m|min|') ?)?(?:(\d{1,9}(?:[.,]\d\d?)?) ?(?:s|sec|"))?"""
+)
 NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"(?<=\d)(?:[\s']|,(?=.*\.)|\.(?=.*,))(?=\d{3}(?!\d))")
 """A mark that can only be grouping digits."""
@@ -25,12 +29,12 @@ GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 """Either a fraction or thousands."""
 
 
-def _flag(text: str) -> bool | None:
+def as_flag(text: str) -> bool | None:
     return _FLAGS.get(re.sub(r"([.,]0+)?(e\+0+)?$", "", normalize("NFKC", text).lower()))
 
 
-def is_flag(text: str) -> bool:
-    return _flag(text) is not None
+def _seconds(hours: str | None, minutes: str | None, seconds: str | None) -> float:
+    return float(hours or 0) * 3600 + float(minutes or 0) * 60 + float((seconds or "0").replace(",", "."))
 
 
 class Header(Protocol):
@@ -81,7 +85,7 @@ class Row:
 
     def flag(self, column: str) -> bool:
         text = self.text(column)
-        if (flag := _flag(text)) is None:
+        if (flag := as_flag(text)) is None:
             raise self.error(f"{column} is {text!r}, not 1 or 0.")
         return flag
 
@@ -107,9 +111,14 @@ class Row:
         return int(number)
 
     def seconds(self, column: str) -> float:
-        """A time, as seconds, `mm:ss` or `h:mm:ss`."""
-        if clock := _CLOCK.fullmatch(self.text(column)):
-            return float(clock[1] or 0) * 3600 + float(clock[2]) * 60 + float(clock[3].replace(",", "."))
+        """A time, as seconds, `mm:ss`, `h:mm:ss`, `5m 30s`, or as a spreadsheet shows it on a 12-hour clock."""
+        text = normalize("NFKC", self.text(column))
+        if clock := _CLOCK.fullmatch(text) or _WITH_UNITS.fullmatch(text):
+            return _seconds(*clock.groups())
+        if clock := _TWELVE_HOURS.fullmatch(text):
+            return _seconds(str(int(clock[1]) % 12 + 12 * (clock[4] in "pP")), clock[2], clock[3])
+        if ":" in text:
+            raise self.error(f"{column} is {text!r}, not a time from the first frame, such as 0:25:30.")
         if (seconds := self.number(column)) < 0:
             raise self.error(f"{column} is negative.")
         return seconds

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import PIL.ImageOps
 from numpy.typing import NDArray
 
 from perception.datasets.label_files import open_image
@@ -68,13 +69,17 @@ class Sample:
     def load_image(self) -> Image:
         if self.image is not None:
             with open_image(self.image) as picture:
-                return np.array(picture.convert("RGB"))
+                return np.array(PIL.ImageOps.exif_transpose(picture).convert("RGB"))
         if self.footage is not None:
             from perception.media import Recording
 
             recording = Recording.open([self.footage])
-            start = int(recording.duration / 2 if self.time is None else self.time)
-            for shown in recording.pictures(start=start, end=start + 1):
+            start = int(recording.duration / 2) if self.time is None else self.time
+            if start % 1:  # Just after the frame begins, as its time may have been rounded down.
+                pictures = recording.pictures(1000, start + 0.002, start + 0.003)
+            else:
+                pictures = recording.pictures(start=start, end=start + 1)
+            for shown in pictures:
                 if shown.image is not None:
                     return shown.image
         raise InputError(f"{self.dataset} has no picture of {self.video} at {self.time} s.")

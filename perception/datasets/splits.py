@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from perception.datasets.names import name_key
@@ -34,16 +35,31 @@ def operation_key(operation: str) -> str:
     return f"{source}/{video}"
 
 
-def read_splits(path: Path, operation_of: Callable[[str, str], str]) -> dict[str, str]:
-    """Rows of source, video and split, by `operation_key`. A row may name an operation through any of its datasets."""
-    splits: dict[str, str] = {}
-    for row in Table(path, ["source", "video", "split"], aliases={"dataset": "source", "set": "split"}):
-        source, video, text = row.text("source"), row.text("video"), row.text("split")
+@dataclass(frozen=True, slots=True)
+class Listed:
+    split: str
+    source: str
+    row: str
+    """Its line and names, for messages."""
+
+
+def read_splits(path: Path, operation_of: Callable[[str, str], str], only: str | None = None) -> dict[str, Listed]:
+    """Rows of source, video and split, by `operation_key`. A row may name an operation through any of its datasets.
+
+    The source can be left out for a folder that has `only` one dataset.
+    """
+    splits: dict[str, Listed] = {}
+    aliases = {"dataset": "source", "set": "split", "subset": "split", "case": "video", "operation": "video"}
+    table = Table(path, ["video", "split", *([] if only else ["source"])], aliases=aliases)
+    for row in table:
+        source = only if only and "source" not in table.columns else row.text("source")
+        video, text = row.text("video"), row.text("split")
         try:
             operation, split = operation_of(source, video), parse_split(text)
         except InputError as error:
             raise row.error(str(error)) from error
-        if (earlier := splits.setdefault(operation_key(operation), split)) != split:
+        listed = Listed(split, source, f"line {row.line} ({source}, {video})")
+        if (earlier := splits.setdefault(operation_key(operation), listed).split) != split:
             raise row.error(f"{operation} is in both {earlier} and {split}.")
     return splits
 

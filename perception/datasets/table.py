@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice, product
+from itertools import islice, product, takewhile
 from pathlib import Path
 from typing import TypeVar
+from unicodedata import normalize
 
 from perception.datasets.row import GROUPED, NUMBER, Row
-from perception.datasets.sheets import Sheet, read_sheets
+from perception.datasets.sheets import Record, Sheet, read_sheets
 from perception.errors import InputError
+from perception.vocabulary import spell_signs
 
 T = TypeVar("T")
 
@@ -22,12 +24,17 @@ _SECONDS_SUFFIX = re.compile(r"_(s|sec|secs|seconds)$")
 
 
 def _key(heading: str) -> str:
-    return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
+    """Signs stay, so that `stone >5` and `stone <5` are two columns."""
+    return re.sub(r"[\W_]+", "_", spell_signs(normalize("NFKC", heading)).lower()).strip("_")
 
 
 def _is_comment(cells: list[str]) -> bool:
     """Unlike a row that starts with `#12` or `#REF!`."""
     return cells[0].startswith("#") and (cells[0][1:2] in ("", " ") or len(cells) == 1)
+
+
+class MissingColumnError(InputError):
+    """No line is a header with the columns that were asked for."""
 
 
 class Table:
@@ -55,23 +62,39 @@ class Table:
         self.sheet, self._separator, self.header_line, cells = self._locate(sheets, required, header)
         self._header = cells if header else None
         self._width = max(index + 1 for index, cell in enumerate(cells) if cell.strip())
-        names = [self._name(cell) for cell in cells] if header else list(required)
+        names = self._names(cells) if header else list(required)
+        self.comments: list[int] = []
+        """The lines that iterating passed over."""
+        self.unheaded: list[int] = []
+        """The lines where it met text outside the columns."""
         self.columns = {name: index for index, name in enumerate(names) if name}
         self.headings = {name: cells[index].strip() for name, index in self.columns.items()} if header else {}
         if repeated := [name for name in self.columns if names.count(name) > 1]:
             raise self.error(f"more than one column means {repeated[0]!r}.")
 
     def __iter__(self) -> Iterator[Row]:
+        self.comments, self.unheaded = comments, unheaded = list[int](), list[int]()
+        blank = [index for index, cell in enumerate(self._header or ()) if index < self._width and not cell.strip()]
         for line, cells in self.sheet.records(self._separator):
-            if line < self.header_line or cells == self._header or _is_comment(cells):
+            if line < self.header_line or cells == self._header:
+                continue
+            if _is_comment(cells):
+                comments.append(line)
                 continue
             if self._rest is not None:
                 cells[self._rest :] = [self._separator.join(cells[self._rest :]).strip(self._separator)]
             # A note under an empty heading is harmless, but an unquoted separator has shifted the row's values.
-            ragged = self.sheet.name is None and len(cells) != len(self._header or ())
-            if ragged and "".join(cells[self._width :]).strip():
+            beyond = "".join(cells[self._width :]).strip()
+            if beyond and self.sheet.name is None and len(cells) != len(self._header or ()):
                 raise self.sheet.error(line, f"{len(cells)} values for {self._width} columns.")
+            if beyond or (blank and any(cells[index].strip() for index in blank if index < len(cells))):
+                unheaded.append(line)
             yield Row(self, line, cells)
+
+    @property
+    def preamble(self) -> list[Record]:
+        """The lines above the header."""
+        return list(takewhile(lambda record: record[0] < self.header_line, self.sheet.records(self._separator)))
 
     def error(self, problem: str) -> InputError:
         """For a fault of the header, or of the whole table."""
@@ -107,6 +130,14 @@ class Table:
         key = _SECONDS_SUFFIX.sub("", _key(heading))
         return self._aliases.get(key, key)
 
+    def _names(self, headings: list[str]) -> list[str]:
+        """Of several headings for one column, its own name wins, and then its first alias. The rest keep theirs."""
+        keys, names = [_SECONDS_SUFFIX.sub("", _key(each)) for each in headings], list(map(self._name, headings))
+        order = {alias: rank for rank, alias in enumerate(self._aliases, 1)}
+        ranks = [0 if key == name else order[key] for key, name in zip(keys, names, strict=True)]
+        best = {name: rank for rank, name in sorted(zip(ranks, names, strict=True), reverse=True)}
+        return [name if best[name] == rank else key for key, name, rank in zip(keys, names, ranks, strict=True)]
+
     def _locate(self, sheets: list[Sheet], required: Sequence[str], header: bool) -> tuple[Sheet, str, int, list[str]]:
         nearest: tuple[int, Sheet, int, list[str]] = (0, sheets[0], 1, list(required))
         for sheet, separator in product(sheets, SEPARATORS if header else SEPARATORS.replace(" ", ": ")):
@@ -122,5 +153,5 @@ class Table:
                 nearest = max(nearest, (len(required) - len(missing), sheet, line, missing), key=lambda found: found[0])
         _, sheet, line, missing = nearest
         if header:
-            raise sheet.error(line, f"the header has no column for {', '.join(missing)}.")
+            raise MissingColumnError(str(sheet.error(line, f"the header has no column for {', '.join(missing)}.")))
         raise sheet.error(line, f"expected rows of {len(required)} values that start with a number.")

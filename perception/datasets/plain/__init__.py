@@ -1,9 +1,10 @@
-"""Layouts for a user's own data."""
+"""A user's own labels, from spreadsheets and annotation tools.
 
-from perception.datasets.plain.coco import Coco
-from perception.datasets.plain.frames import Frames
-from perception.datasets.plain.intervals import Intervals
-from perception.datasets.plain.masks import Masks
-from perception.datasets.plain.mixed import Plain
+Each of `readers` says what a file states. `operations` and `times` then place those statements, by one rule.
+"""
 
-__all__ = ["Coco", "Frames", "Intervals", "Masks", "Plain"]
+from perception.datasets.plain.dataset import Plain
+from perception.datasets.plain.options import Given
+from perception.datasets.plain.readers import READERS as PLAIN_READERS
+
+__all__ = ["PLAIN_READERS", "Given", "Plain"]

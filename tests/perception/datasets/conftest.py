@@ -19,3 +19,15 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def folder(write, tmp_path):
+    """Writes several files, and gives their folder."""
+
+    def folder(files):
+        for name, content in files.items():
+            write(name, content)
+        return tmp_path
+
+    return folder

@@ -64,3 +64,28 @@ def test_seeded_splits_fill_all_three_whatever_the_order(operations, seed):
     assert splits == split_by_seed(reversed(operations), seed)
     assert len(counts) == 3
     assert abs(counts["test"] - 0.2 * len(operations)) <= 0.5
+
+
+@pytest.mark.parametrize("inside", [".", "mine"])
+def test_rows_that_match_no_operation_are_each_named(write, tmp_path, inside):
+    write("mine/labels.csv", "video,phase,start,end\nop1,a,0,9\nop2,a,0,9")
+    write("splits.csv", "source,video,split\nmnie,op1,test\nMine,OP2.mp4,val\nmine,op22,test")
+
+    with pytest.raises(InputError, match=r"matches line 2 \(mnie, op1\); line 4 \(mine, op22\)\."):
+        DataFolder(tmp_path / inside)
+
+
+def test_a_public_dataset_s_rows_must_match_unless_it_is_not_there(cholec, write):
+    write("splits.csv", "source,video,split\nendoscapes,200,test")
+    assert "not here: endoscapes" in " ".join(DataFolder(cholec).notes)
+
+    write("splits.csv", "source,video,split\ncholec80,video7,test")
+    with pytest.raises(InputError, match=r"line 2 \(cholec80, video7\)"):
+        DataFolder(cholec)
+
+
+def test_one_dataset_s_splits_need_no_source(write, tmp_path):
+    write("labels.csv", "video,phase,start,end\nop1,a,0,9\nop2,a,0,9")
+    write("splits.csv", "video,split\nop2,test")
+
+    assert DataFolder(tmp_path).videos(tmp_path.name, "test") == ["op2"]
