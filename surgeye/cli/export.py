@@ -23,7 +23,7 @@ def export(
     settings: "Settings",
     case: str,
     format_: Annotated[
-        Literal["report", "csv", "unsure", "json", "vtt", "coco", "corrections"],
+        Literal["report", "csv", "unsure", "json", "vtt", "coco", "coco-pictures", "corrections"],
         typer.Option("--format", case_sensitive=False),
     ] = "report",
     out: Out = None,
@@ -34,7 +34,7 @@ def export(
 
     with SurgEye(**dict(settings)) as eye:
         typer.echo(eye.case(case).export(format_, out))
-        if format_ == "corrections" and eye.case(case).info.parts:
+        if format_ in ("coco-pictures", "corrections") and eye.case(case).info.parts:
             typer.echo(CAUTION, err=True)
         if why := eye.case(case).withheld:
             typer.echo(why, err=True)

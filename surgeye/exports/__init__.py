@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, Literal
 
-from surgeye.exports.coco import write_coco
+from surgeye.exports.coco import write_coco, write_coco_pictures
 from surgeye.exports.report import write_report
 from surgeye.exports.tables import write_chapters, write_csv, write_json, write_unsure
 from surgeye.exports.training import write_corrections
 from surgeye.exports.watch import Watch
 from surgeye.service import Service
 
-FormatName = Literal["report", "csv", "unsure", "json", "vtt", "coco", "corrections"]
+FormatName = Literal["report", "csv", "unsure", "json", "vtt", "coco", "coco-pictures", "corrections"]
 Writer = Callable[[Service, str, IO[bytes], Watch], None]
 
 
@@ -44,5 +44,6 @@ FORMATS: dict[FormatName, Format] = {
     "json": Format(".json", "application/json", _quick(write_json)),
     "vtt": Format(".vtt", "text/vtt", _quick(write_chapters)),
     "coco": Format(".coco.json", "application/json", write_coco),
+    "coco-pictures": Format("-coco.zip", "application/zip", write_coco_pictures),
     "corrections": Format("-corrections.zip", "application/zip", write_corrections),
 }

@@ -1,9 +1,12 @@
 """The only way for pixels into an export: nothing else of the recording, and only what a model took for the field."""
 
-from collections.abc import Generator
+from collections import deque
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from functools import partial
 from typing import IO
 
+import cv2
 import numpy as np
 
 from memory_store.corrections import STAGES
@@ -34,11 +37,25 @@ class Footage:
         """What `write` would show, for a video that holds more than this span."""
         return pictures(self._recording, self._start, self._end, partial(self._edit, draw), size)
 
+    def stills(self, times: Sequence[float]) -> Generator[tuple[float, Image], None, None]:
+        """The picture that is shown at each of these times, which are in order."""
+        waiting = deque(times)
+        rate = 1000 if any(time % 1 for time in times) else 1
+        with closing(self._recording.pictures(rate, times[0], times[-1] + 1)) as shown:
+            for picture in shown:
+                # A time may have been rounded to just before its frame.
+                while waiting and (waiting[0] + 0.002 < picture.end or picture.end >= self._recording.duration):
+                    time = waiting.popleft()
+                    yield time, self._edit(None, time, self._sized(picture.image))
+
     def _edit(self, draw: Edit | None, time: float, image: Image) -> Image:
         self._watch.check()
         if time in self.hidden:
             return np.zeros_like(image)
         return draw(time, image) if draw else image
+
+    def _sized(self, image: Image | None) -> Image:
+        return cv2.resize(np.zeros((1, 1, 3), np.uint8) if image is None else image, self.size)
 
 
 def _hidden(service: Service, case_id: str) -> Spans:
