@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from perception.datasets import DataFolder, Sample
-from perception.datasets.splits import operation_key, parse_split
+from perception.datasets.splits import TEST, operation_key, parse_split
 from perception.errors import InputError
 from perception.evaluation.measures import labelled, measures
 from perception.evaluation.passes import VideoPass, known_labels, run_video
@@ -16,6 +16,8 @@ from perception.evidence import DETECTION
 from perception.manifest import RECOGNISER, Manifest
 from perception.stage import Perceiver
 
+ALL = "all"
+"""Named like a split, it asks for every operation."""
 USABLE = "usable"
 """Named like a task, it asks for the share of in-body frames that pass the pack's gate."""
 
@@ -30,25 +32,28 @@ class Outcome:
 def evaluate(
     perceiver: Perceiver,
     data: DataFolder,
-    split: str = "test",
+    split: str | None = None,
     *,
     tasks: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
     include_trained: bool = False,
     progress: Callable[[float], None] = lambda done: None,
 ) -> Outcome:
-    manifest, split = perceiver.manifest, parse_split(split)
+    manifest = perceiver.manifest
     checks = [USABLE, *([PROCEDURE] if manifest.recogniser else [])]
     tasks = tasks or [*manifest.tasks, *checks]
     recogniser = manifest.recogniser if PROCEDURE in tasks else None
     for task in set(tasks) - set(checks):
         manifest.pathways_of(task)
     trained = {operation_key(operation) for operation in manifest.training_operations}
+    names = list(dict.fromkeys(data[name].name for name in datasets or data.names))
+    split = split or _default_split(data, names, trained)
+    split = ALL if split.strip().lower() == ALL else parse_split(split)
     evaluation = Evaluation(pack=manifest.identity, split=split, results=[], overlap_included=include_trained)
 
     # All labels are read first, so that a malformed file stops the run before the slow part.
     plans = {}
-    for name in dict.fromkeys(data[name].name for name in datasets or data.names):
+    for name in names:
         videos = []
         for samples in _videos_with_pixels(data, name, split):
             if set(tasks).isdisjoint(checks) and not _scorable(manifest, samples, tasks):
@@ -59,10 +64,11 @@ def evaluate(
                 videos.append(samples)
         if videos:
             plans[name] = videos
+    which = "" if split == ALL else f"{split} "
     if not plans and evaluation.overlap:
-        raise InputError(f"The pack was trained on every {split} operation here. --include-trained scores them anyway.")
+        raise InputError(f"The pack was trained on every {which}operation here. --include-trained scores them anyway.")
     if not plans:
-        raise InputError(f"{data.root} has no {split} pictures with labels that the pack {manifest.name} knows.")
+        raise InputError(f"{data.root} has no {which}pictures with labels that the pack {manifest.name} knows.")
 
     total = sum(sample.has_pixels for videos in plans.values() for samples in videos for sample in samples)
     passes, done = {}, 0
@@ -89,8 +95,14 @@ def evaluate(
     return Outcome(evaluation, passes)
 
 
+def _default_split(data: DataFolder, names: Sequence[str], trained: set[str]) -> str:
+    """A folder that nobody has split, and that the pack never learnt from, is all test data."""
+    operations = (operation_key(data[name].operation(video)) for name in names for video in data.videos(name))
+    return TEST if data.splits_file or not trained.isdisjoint(operations) else ALL
+
+
 def _videos_with_pixels(data: DataFolder, name: str, split: str) -> Iterator[list[Sample]]:
-    for video in filter(data[name].may_have_pixels, data.videos(name, split)):
+    for video in filter(data[name].may_have_pixels, data.videos(name, None if split == ALL else split)):
         samples = data[name].samples(video)
         if any(sample.has_pixels for sample in samples):
             yield samples

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from perception.errors import InputError
+from surgeye.cli.data import show
 from surgeye.cli.options import PERCEPTION, Json, progress_bar, with_settings
 
 if TYPE_CHECKING:
@@ -23,7 +24,9 @@ app = typer.Typer()
 def evaluate(
     settings: "Settings",
     data: Annotated[Path, typer.Option(help="A folder of datasets.")],
-    split: Annotated[str, typer.Option(help="train, val or test.")] = "test",
+    split: Annotated[
+        str | None, typer.Option(help="train, val, test or all. Default: test, or all without splits.")
+    ] = None,
     tasks: Annotated[str | None, typer.Option(help="Only these, such as phase,usable,procedure.")] = None,
     datasets: Annotated[str | None, typer.Option(help="Only these, such as cholec80,endoscapes.")] = None,
     seed: Annotated[int, typer.Option(help="Splits the operations that splits.csv does not list.")] = 0,
@@ -54,6 +57,8 @@ def evaluate(
             include_trained=include_trained,
             progress=progress,
         )
+    read = [folder[name] for name in outcome.passes]
+    show((f"Note on {dataset.name}: {note}" for dataset in read for note in dataset.notes), err=True)
     if as_json:
         typer.echo(outcome.evaluation.model_dump_json(indent=2))
     else:
@@ -73,7 +78,8 @@ def _names(listed: str | None) -> list[str]:
 
 
 def _print(evaluation: "Evaluation", details: bool) -> None:
-    table = Table("Dataset", "Task", "Metric", box=None, title=f"{evaluation.pack} on the {evaluation.split} split")
+    scored = "all operations" if evaluation.split == "all" else f"the {evaluation.split} split"
+    table = Table("Dataset", "Task", "Metric", box=None, title=f"{evaluation.pack} on {scored}")
     for heading in ("Score", "Frames"):
         table.add_column(heading, justify="right")
     table.add_column("Protocol")

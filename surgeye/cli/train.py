@@ -1,10 +1,18 @@
 """`surgeye train`."""
 
 import logging
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from perception.errors import InputError
+from surgeye.cli.data import show
+
+if TYPE_CHECKING:
+    from perception.training.recipe import Recipe
 
 app = typer.Typer()
 
@@ -23,6 +31,7 @@ def train(
     from perception.training.recipe import load_recipe
 
     plan, out = load_recipe(recipe), out.resolve()
+    _show_data(plan, data)
 
     from tqdm.contrib.logging import logging_redirect_tqdm
 
@@ -40,3 +49,25 @@ def train(
     with logging_redirect_tqdm([log]):
         work = work or out.with_name(f"{out.name}.work")
         run.train(plan, data, out, work=work, only=parts, workers=workers, keep_weights=keep_weights)
+
+
+def _show_data(recipe: "Recipe", data: Path) -> None:
+    """All that is read from the user's own datasets. A public one has a line, as its contents are known."""
+    from perception.datasets import DataFolder
+    from perception.datasets.summary import counted, summarise
+
+    folder, pathways = DataFolder(data, recipe.seed), recipe.pathways.values()
+    wanted = [name for part in (*pathways, recipe.gate, recipe.recogniser) if part for name in part.data]
+    used = {}
+    for name in (*wanted, *(name for pathway in pathways for name in pathway.calibrate_on), *recipe.labels_from):
+        with suppress(InputError):  # Training says whether it can do without.
+            used[folder[name].name] = folder[name]
+    for name, dataset in used.items():
+        if dataset.format == "plain":
+            show(summarise(dataset, split_of=folder.split_of), err=True)
+        else:
+            splits = Counter(folder.split_of(dataset.operation(video)) for video in dataset.videos())
+            parts = ", ".join(f"{count} {split}" for split, count in splits.most_common())
+            show([f"{name}: {counted(splits.total(), 'operation')} ({parts})"], err=True)
+    folder.notes.add("Skipped, as the recipe does not name them: {}.", *(n for n in folder.names if n not in used))
+    show((f"Note: {note}" for note in folder.notes), err=True)

@@ -131,10 +131,11 @@ def test_labels_for_another_procedure_are_not_scored(operation):
 
 
 def test_labels_beside_a_video_file_are_scored_on_its_frames(folder, tmp_path):
-    data = folder({"mine/intervals.csv": "video,task,label,start,end,present\nop,event,smoke,1,4,1"}, ["mine,op"])
+    (tmp_path / "mine").mkdir()
     write_video(
         tmp_path / "mine/op.mp4", 4, draw=lambda time: np.full((16, 16, 3), RED if time < 3 else GREEN, np.uint8)
     )
+    data = folder({"mine/intervals.csv": "video,task,label,start,end,present\nop,event,smoke,1,4,1"}, ["mine,op"])
 
     assert by_metric(evaluate(SeesRed(), data))["F1"].value == 80
 
@@ -164,7 +165,7 @@ def test_a_training_operation_under_another_dataset_s_name_is_named_and_left_out
     ("arguments", "message"),
     [
         ({"tasks": ["gaze"]}, "no task 'gaze'"),
-        ({"split": "all"}, "not train, val or test"),
+        ({"split": "most"}, "not train, val or test"),
         ({"split": "val"}, "no val"),
     ],
 )
@@ -191,3 +192,11 @@ def test_the_command_prints_a_table_or_json_and_keeps_names_as_text(folder, tmp_
     assert "<b>[/red]" in table.stdout
     assert "&lt;b&gt;[/red]" in (tmp_path / "report.html").read_text()
     assert [(each["metric"], each["value"]) for each in json.loads(document.stdout)["results"]] == [("F1", 100)]
+
+
+def test_a_folder_without_splits_is_scored_whole(stills):
+    (stills.root / "splits.csv").unlink()
+
+    outcome = evaluate(SeesRed(), DataFolder(stills.root / "mine"))
+
+    assert (outcome.evaluation.split, by_metric(outcome)["Dice"].per_video) == ("all", {"a": 100, "b": 66.67})
