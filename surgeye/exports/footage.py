@@ -9,7 +9,7 @@ from typing import IO
 import cv2
 import numpy as np
 
-from memory_store.corrections import STAGES
+from memory_store.timeline import STAGES
 from perception.spans import Spans
 from perception.stage import Image
 from surgeye.exports.lanes import union

@@ -23,6 +23,7 @@ MAX_FILE = 100 * 2**20
 
 class LabelFile(BaseModel):
     video: str | None = Field(None, max_length=200, description="Which video's labels, if the file has several.")
+    fps: float | None = Field(None, gt=0, le=10_000, description="For a file that counts frames.")
 
 
 class Import(BaseModel):
@@ -65,11 +66,12 @@ def add_import(case_id: str, request: Request, service: Wired) -> NewImport:
 
         form = read_form(request, LabelFile, keep, MAX_FILE)
         try:
-            labelled = read_case("plain", paths[0], form.video)
+            labelled = read_case("plain", paths[0], form.video, fps=form.fps)
         except InputError as error:
             raise InputError(str(error).replace(f"{folder}/", "").replace(str(folder), paths[0].name)) from error
     source, renamed = import_into(service.store, case.id, "plain", labelled)
-    return NewImport(**dict(_import(source)), renamed=renamed)
+    notes = [note.replace(folder.name, paths[0].name) for note in labelled.notes]
+    return NewImport(**dict(_import(source)), renamed=renamed, notes=notes)
 
 
 @router.get("/scores")
