@@ -56,6 +56,7 @@ class Member:
     created_at: float
     stamp: str
     outline: Outline
+    is_live: bool
 
 
 class Digests:
@@ -66,23 +67,19 @@ class Digests:
         """Every case, oldest first. Those whose evidence has changed are digested again, with `check` in between."""
         c = tables.cases.c
         own = and_(_c.case_id == c.id, _c.task == _ALL, _c.label == _ALL)
-        query = select(
-            c.id, c.name, as_sql(c.metadata, Text), c.duration, c.created_at, c.revision, _c.stamp, _c.content
-        )
-        query = query.outerjoin_from(tables.cases, tables.digests, own).where(c.id != LIBRARY_ID)
+        columns = c.id, c.name, as_sql(c.metadata, Text), c.duration, c.created_at, c.revision, c.outcome
+        query = select(*columns, _c.stamp, _c.content).outerjoin_from(tables.cases, tables.digests, own)
         with self._database.read() as connection:
-            rows = connection.execute(query.order_by(c.created_at)).all()
-        stamps = {row[0]: _stamp(row[5], row[3]) for row in rows}
+            rows = connection.execute(query.where(c.id != LIBRARY_ID).order_by(c.created_at)).all()
+        stamps = {case_id: _stamp(revision, duration) for case_id, _, _, duration, _, revision, *_ in rows}
         outlines = {case_id: content for case_id, *_, stamp, content in rows if stamp == stamps[case_id]}
         outdated = sorted(stamps.keys() - outlines.keys())
         for first in range(0, len(outdated), _BATCH):
             outlines |= self._renew({case_id: stamps[case_id] for case_id in outdated[first : first + _BATCH]}, check)
         return [
-            Member(
-                case_id, name, from_json(details), duration, created_at, stamps[case_id], _outline(outlines[case_id])
-            )
-            for case_id, name, details, duration, created_at, *_ in rows
-            if case_id in outlines
+            Member(key, name, from_json(details), length, added, stamps[key], _outline(outlines[key]), state == "live")
+            for key, name, details, length, added, _, state, *_ in rows
+            if key in outlines
         ]
 
     def renew(self, case_id: str) -> None:

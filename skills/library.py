@@ -241,7 +241,8 @@ def detail_of(member: Member, key: str) -> Detail | None:
 def is_whole(member: Member) -> bool:
     """The user has the last word, in the detail `whole`."""
     said = str(detail(member.metadata, "whole")).lower() if member.metadata else ""
-    return said in _YES or (member.outline.is_whole and said not in _NO and member.id != SAMPLE_ID)
+    is_candidate = said not in _NO and not member.is_live and member.id != SAMPLE_ID
+    return said in _YES or (is_candidate and member.outline.is_whole)
 
 
 def _own_parts(node: Node) -> Iterator[Node]:

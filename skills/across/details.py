@@ -4,15 +4,15 @@ import operator as python
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any, cast
+from typing import cast
 
-from memory_store.details import ISO_DATE, key_of
+from memory_store.details import ISO_DATE
 from perception.procedure_names import same_procedure
 from skills.errors import UnavailableError
 from skills.library import Library, MemberView, detail_of
 from skills.phrasing import listed, quoted, spoken
 from skills.registry import operator
-from skills.tree import Call, Node
+from skills.tree import Call, Constant, Node
 from skills.types import Detail, Number, Truth, Word
 from skills.view import CaseView
 from skills.words import WORD
@@ -26,10 +26,10 @@ of_a_case = partial(operator, is_across=True)
 @of_a_case("the {key}", name="detail", example='cases(case.surgeon == "Fellow")')
 def detail(view: CaseView, key: Word) -> Detail:
     """One of a case's details, or its `name`, `procedure`, `year` or `month`. It is compared with text or a number."""
-    value = detail_of(cast(MemberView, view).member, key_of(key))
-    if value is None and key_of(key) not in TAGS:  # A case without tags is known to have none.
+    value = detail_of(cast(MemberView, view).member, key)
+    if value is None and key not in TAGS:  # A case without tags is known to have none.
         raise UnavailableError(f"It has no {spoken(key)}.")
-    return Detail(key_of(key), "" if value is None else value)
+    return Detail(key, "" if value is None else value)
 
 
 @of_a_case("the {key}", name="detail", example="cases(case.difficulty > 3)")
@@ -47,10 +47,7 @@ def figure(view: CaseView, key: Word) -> Number:
     example='cases(case.year == "2024")',
 )
 def equal(view: CaseView, a: Detail, b: str) -> Truth:
-    if _is_dated(a.value, b):
-        return Truth(str(a.value).startswith(b))
-    meant = cast(MemberView, view).library.meanings.get((a.key, b), b).casefold()
-    return Truth(meant == str(a.value).casefold() or any(meant == item.casefold() for item in items_of(a)))
+    return Truth(has_value(a.key, a.value, cast(MemberView, view).library.meanings.get((a.key, b), b)))
 
 
 @of_a_case(
@@ -89,6 +86,17 @@ _ordering(">=", "no earlier than", python.ge)
 _ordering("<=", "no later than", python.le)
 
 
+def has_value(key: str, value: str | float | None, wanted: str) -> bool:
+    """In any letter case. One of several tags will do, and so will a date's year or month."""
+    if value is None:
+        return not wanted
+    if _is_dated(value, wanted):
+        return str(value).startswith(wanted)
+    if key == "procedure":
+        return same_procedure(str(value), wanted)
+    return wanted.casefold() in (item.casefold() for item in (str(value), *items_of(Detail(key, value))))
+
+
 def items_of(detail: Detail) -> list[str]:
     """Tags are a list. A comma elsewhere, as between a surname and a first name, divides nothing."""
     return _items(str(detail.value)) if detail.key in TAGS else [str(detail.value)]
@@ -105,15 +113,16 @@ def known_details(library: Library) -> dict[str, list[str | float]]:
 def resolve(library: Library, query: Node) -> None:
     """Raises UnavailableError for a detail or a value that no case has, as a slip must not count as no cases."""
     for node in query.walk():
-        if not isinstance(node, Call):
+        if not isinstance(node, Call) or node.operator.name != "detail":
             continue
-        if node.operator.name == "detail" and not library.values_of(key := key_of(node.children[0].value)):  # type: ignore[union-attr]
+        if not library.values_of(key := str(node.children[0])):
             known = listed([spoken(each) for each in library.keys]) or "no details yet"
             raise UnavailableError(f"No case has the detail {quoted(spoken(key))}. The cases have {known}.")
     for node in query.walk():
         if isinstance(node, Call) and node.operator.function in (equal, unequal, among):
-            own, given = cast(Any, node.arguments["a"][0]), cast(Any, node.arguments["b"][0])
-            key = key_of(own.children[0].value)
+            (own,), (given,) = node.arguments["a"], node.arguments["b"]
+            assert isinstance(own, Call) and isinstance(given, Constant)
+            key = str(own.children[0])
             library.meanings[key, given.value] = _meant(library, key, given.value)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from surgeye.cli import library
 from surgeye.cli.options import PERCEPTION, STORE, Json, progress_bar, with_settings
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from surgeye.settings import Settings
 
 app = typer.Typer()
+app.add_typer(library.app)
 
 
 @app.command("import")
@@ -37,16 +39,25 @@ def import_(
 
 @app.command()
 @with_settings(*STORE)
-def cases(settings: "Settings", as_json: Json = False) -> None:
+def cases(
+    settings: "Settings",
+    search: Annotated[str, typer.Option(help="Words in a case's name, procedure, status or details.")] = "",
+    where: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="A detail that it must have.")] = None,
+    sort: Annotated[str, typer.Option(help="A field or a detail, as in --sort=-date to descend.")] = "",
+    as_json: Json = False,
+) -> None:
     """List the cases, newest first."""
+    from surgeye.listing import select_cases
     from surgeye.service import Service
 
     with Service(settings) as service:
-        found = service.cases()
+        found = select_cases(service.cases(), search, where or (), sort)
     if as_json:
         typer.echo(json.dumps([case.model_dump(mode="json") for case in found]))
     else:
-        typer.echo("\n".join(map(_line, found)) or "There are no cases yet.")
+        typer.echo(
+            "\n".join(map(_line, found)) or ("No case matches." if search or where else "There are no cases yet.")
+        )
 
 
 @app.command()
@@ -93,4 +104,5 @@ def trace(settings: "Settings", trace_id: str) -> None:
 def _line(case: "Case") -> str:
     from perception.spans import clock
 
-    return f"{case.id:16}  {case.status:9}  {clock(case.duration):>8}  {case.name!r}"
+    details = "".join(f"  {key}={value!r}" for key, value in case.metadata.items())
+    return f"{case.id:16}  {case.status:9}  {clock(case.duration):>8}  {case.name!r}{details}"
