@@ -48,6 +48,6 @@ def _rows(
             query = select(_c.start, _c.end, *columns).where(*own, _c.start >= first, _c.start < end)
             rows += connection.execute(query).all()
             done = end
-        if verdict.source.kind == "correction":  # Only a relabelling has shapes. Any other keeps those under it.
+        if verdict.source.kind != "pack":  # Where people say only that it is there, it keeps the shapes under them.
             confirmed |= wanted - Spans((start, end) for start, end, *_ in rows)
         yield verdict.label.spread, wanted, rows

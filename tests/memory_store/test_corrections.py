@@ -148,6 +148,12 @@ def test_a_relabelled_instrument_keeps_its_boxes(store, case):
     assert boxes() == [[18, 19, 21], [20]]
 
 
+def test_an_imported_episode_without_boxes_keeps_the_models(store, case):
+    store.sources.add(case, "import", "mine", evidence_of({"detection": {"hook": [(28, 35)]}}, [(0, 100)]))
+    shapes = store.shapes(store.timeline(case).lane("detection", "hook"), Spans.of(0, 100))
+    assert [shape.start for shape in shapes] == [28, 29]
+
+
 def test_an_imported_phase_replaces_the_models_whatever_labels_it_knows(store, case):
     store.sources.add(case, "import", "mine", evidence_of({"phase": {"suturing": [(10, 70)]}}, [(10, 70)]))
     assert phases(store, case) == [[(0, 10)], [], [(70, 100)]]
