@@ -17,6 +17,7 @@ const ICONS = {
   merge: "M3 12h6.5M7 8.5l3 3.5-3 3.5M21 12h-6.5M17 8.5 14 12l3 3.5",
   minus: "M6 12h12",
   note: "M4.5 5h15v11H11l-4 3.5V16H4.5z",
+  page: "M6 3.5h8l4 4v13H6zM14 3.5v4h4M9 12.5h6M9 16h6",
   pause: "M8.5 5.5v13M15.5 5.5v13",
   play: "M8 5.5v13l10.5-6.5z",
   plus: "M6 12h12M12 6v12",

@@ -8,11 +8,11 @@ import { overlapping } from "../lib/spans.js";
 import { correct } from "./corrections.js";
 import { showClip } from "./exports.js";
 import { ROUNDING, openIn } from "./places.js";
+import { revealPlayer } from "./player.js";
 
 const AT_FIRST = 4;
 
-/** `again` runs the answer's query anew. */
-export function citations(review, cited, again) {
+export function citations(review, cited) {
   const [sure, unsure] = [cited.filter((each) => !each.unsure), cited.filter((each) => each.unsure)];
   // The answer names the label, so a list of one label's episodes need not.
   const alike = cited.length > 1 && cited.every((each) => each.label === cited[0].label);
@@ -20,7 +20,7 @@ export function citations(review, cited, again) {
     const lane = review.lane(each.task, each.label);
     const show = () => {
       onclick();
-      document.querySelector(".player").scrollIntoView({ block: "nearest", behavior: "smooth" });
+      revealPlayer();
     };
     return h(
       "button.citation",
@@ -32,7 +32,7 @@ export function citations(review, cited, again) {
   };
   return [
     sure.length > 0 && shortList(sure.map((each) => finding(review, each, link))),
-    unsure.length > 0 && placesToLook(review, unsure, link, again),
+    unsure.length > 0 && placesToLook(review, unsure, link),
   ];
 }
 
@@ -44,7 +44,7 @@ function shortList(chips) {
 }
 
 function follow(review, { task, label, start }) {
-  review.seek(start);
+  review.seek(start, { aside: true });
   review.select(task, label, start + ROUNDING);
 }
 
@@ -55,11 +55,10 @@ const finding = (review, each, link) =>
     review.case.width && iconButton("clip", "Cut a clip of this", () => showClip(review, each.start, each.end)),
   );
 
-function placesToLook(review, places, link, again) {
+function placesToLook(review, places, link) {
   const chips = places.map(() => h("div"));
   const heading = h("span.note");
   const step = h("button.link", { onclick: () => review.round.start(places) }, "Step through");
-  const rerun = h("button.again", { onclick: again }, "Answer again");
   const states = [];
 
   review.watch("evidence", () => {
@@ -78,9 +77,9 @@ function placesToLook(review, places, link, again) {
     });
     const open = states.filter((state) => state === "open").length;
     heading.textContent = open ? counted(open, "unsure place") : "These places are settled";
-    [step.hidden, rerun.hidden] = [!open, !again || open === places.length];
+    step.hidden = !open;
   });
-  return h(".places", h("header", heading, step), shortList(chips), rerun);
+  return h(".places", h("header", heading, step), shortList(chips));
 }
 
 function stateOf(review, place) {

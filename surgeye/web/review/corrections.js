@@ -12,6 +12,31 @@ export async function correct(review, json, back = () => {}) {
   review.undoable.set(correction.id, back);
   const onclick = attempt(() => undo(review, correction).then(back));
   toast(correction.description, { action: h("button.link", { onclick }, "Undo") });
+  return correction;
+}
+
+/** A correction of a selected episode. `change` has its kind, and whatever differs from the whole episode. */
+export const edit = (review, { task, lane, episode: [start, end] }, change) =>
+  correct(review, { task: task.task, label: lane.label, start, end, ...change });
+
+/** Both ends move in one correction, or neither does. */
+export async function resize(review, selection, to) {
+  const { task, lane, episode } = selection;
+  for (const side of [0, 1]) if (task.exclusive && to[side] !== episode[side]) checkBoundary(task, episode[side]);
+  await edit(review, selection, { kind: "resize", to });
+  review.select(task.task, lane.label, (to[0] + to[1]) / 2);
+}
+
+/** Says so when the corrections change under the reviewer's eyes. */
+export function announceOthers(review) {
+  let known = review.corrections;
+  review.watch("evidence", () => {
+    const lacking = (some, others) => some.find(({ id }) => !others.some((other) => other.id === id));
+    const [made, undone] = [lacking(review.corrections, known), lacking(known, review.corrections)];
+    known = review.corrections;
+    if (review.isSaving || !(made ?? undone)) return;
+    toast(`${made ? "Corrected" : "Undone"} elsewhere: ${(made ?? undone).description}`);
+  });
 }
 
 async function undo(review, correction) {
@@ -27,10 +52,14 @@ export async function undoLast(review) {
   toast(`Undone: ${correction.description}`);
 }
 
-export async function moveBoundary(review, task, at, to, back) {
-  // The move settles the whole stretch, which would rule out a phase that the reviewer has said nothing about.
+/** A move settles the whole stretch, which would rule out a phase that the reviewer has said nothing about. */
+function checkBoundary(task, at) {
   const [other] = boundaryAt(task, at)?.others ?? [];
   if (other) throw new Error(`${other.name} may lie in between. Confirm or reject it first.`);
+}
+
+export async function moveBoundary(review, task, at, to, back) {
+  checkBoundary(task, at);
   await correct(review, { kind: "boundary", task: task.task, at, to }, back);
 }
 
@@ -39,14 +68,19 @@ export function showCorrections(review) {
   const row = (correction) =>
     h(
       "li",
-      h(".about", h("span", correction.description), h("p", date(correction.created_at))),
-      h("button", { onclick: attempt(() => undo(review, correction).then(render)) }, "Undo"),
+      h(
+        ".about",
+        h("span", correction.description),
+        h("p", date(correction.created_at), !correction.claims.length && " · Replaced by a later correction"),
+      ),
+      h("button", { onclick: attempt(() => undo(review, correction)) }, "Undo"),
     );
   const none = emptyState(
     "edit",
     "No corrections",
-    "Drag a phase boundary on the timeline, reject a finding, or settle what is unsure. Later answers use the correction and say so.",
+    "Click an episode on the timeline to edit it, add one that was missed, or settle what is unsure. Later answers use the correction and say so.",
   );
   const render = () => fill(list, review.corrections.length ? h("ul.options", review.corrections.map(row)) : none);
-  dialog("Corrections", render());
+  review.addEventListener("evidence", render);
+  dialog("Corrections", render()).addEventListener("close", () => review.removeEventListener("evidence", render));
 }

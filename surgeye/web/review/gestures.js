@@ -1,11 +1,11 @@
-// What a mouse or a finger does on the timeline: seek, select, pan, zoom, and drag a boundary.
+// What a mouse does on the timeline: seek, select, pan, zoom, draw a span, and drag an edge.
 
 import { fill, h } from "../lib/dom.js";
 import { attempt } from "../lib/feedback.js";
 import { clamp, clock, span, unsureBetween } from "../lib/format.js";
 import { GAPS, gapAt, lanesOf, spanAt } from "../lib/spans.js";
-import { moveBoundary } from "./corrections.js";
-import { boundaries, isHandover } from "./places.js";
+import { handleAt } from "./handles.js";
+import { listenToTouch } from "./touch.js";
 
 const REACH = 5;
 
@@ -28,18 +28,11 @@ export function listenToPointer(review, view, state) {
       );
     const exact = hits(0);
     // Rival phases lie in bands, one above the other.
-    const band = exact[0]?.unsure ? Math.floor((exact.length * (y - row.top)) / row.height) : 0;
-    const hit = exact[band] ?? hits(view.seconds(2))[0];
-    return { time, row, ...hit, boundary: row?.task.exclusive ? nearestBoundary(row.task, time) : undefined };
-  }
-
-  /** An unsure one can be taken anywhere in its stretch. */
-  function nearestBoundary(task, time) {
-    const distance = ({ first, last }) => Math.max(first - time, time - last, 0);
-    return boundaries(task)
-      .filter((each) => (each.first < each.last ? isHandover(each) : each.first > 0 && each.last < review.duration))
-      .filter((each) => distance(each) < view.seconds(REACH))
-      .sort((a, b) => distance(a) - distance(b))[0];
+    const band = exact[0]?.unsure
+      ? Math.floor((exact.length * (y - row.top - row.inset)) / (row.height - row.inset))
+      : 0;
+    const hit = exact[band] ?? hits(view.seconds(event.pointerType === "touch" && row?.lane ? 10 : 2))[0];
+    return { time, row, ...hit, handle: row && !row.side && handleAt(review, row, time, view.seconds(REACH)) };
   }
 
   function showTip(event, ...content) {
@@ -50,11 +43,11 @@ export function listenToPointer(review, view, state) {
   }
 
   function hover(event) {
-    const { time, row, lane, episode, unsure, boundary } = probe(event);
-    canvas.style.cursor = boundary ? "col-resize" : "";
-    if (boundary) {
-      const advice = boundary.first < boundary.last ? "Unsure. Drag to set" : "Drag to correct";
-      return showTip(event, h("b", span(boundary.first, boundary.last)), `${advice} this boundary`);
+    const { time, row, lane, episode, unsure, handle } = probe(event);
+    canvas.style.cursor = handle ? "col-resize" : "";
+    if (handle) {
+      const advice = handle.first < handle.last ? "Unsure. Drag to set" : "Drag to correct";
+      return showTip(event, h("b", span(handle.first, handle.last)), `${advice} this boundary`);
     }
     if (episode) {
       const rivals = spanAt(row.task.rivals, time);
@@ -64,42 +57,50 @@ export function listenToPointer(review, view, state) {
     showTip(event, row?.lanes.length > 0 && h("b", emptiness(row, time)), clock(time));
   }
 
+  function choose({ time, row, lane, episode }) {
+    const inside = episode ? clamp(time, episode[0], episode[1] - 0.01) : time;
+    review.seek(inside);
+    if (row?.side) return;
+    if (row?.task.exclusive && !episode) review.selectStage(row.task.task, review.time);
+    else review.select(row?.task.task, lane?.label, inside);
+  }
+
   let press = null;
-  canvas.onpointerdown = (event) => {
+  const mouse = (handle) => (event) => event.pointerType !== "touch" && handle(event);
+  canvas.onpointerdown = mouse((event) => {
     if (event.button) return;
     press = { ...probe(event), x: event.clientX, start: view.start, moved: false };
+    press.isDrawing = event.shiftKey && press.row && !press.row.side;
     canvas.setPointerCapture(event.pointerId);
-  };
-  canvas.onpointermove = (event) => {
+  });
+  canvas.onpointermove = mouse((event) => {
     if (!press) return hover(event);
     press.moved ||= Math.abs(event.clientX - press.x) > 3;
     if (!press.moved) return;
-    if (!press.boundary) return view.show(press.start - view.seconds(event.clientX - press.x));
-    const { first, last } = press.boundary;
-    const edges = press.row.lanes.flatMap((lane) => lane.episodes.flatMap((run) => run.slice(0, 2)));
-    const limits = [
-      Math.max(0, ...edges.filter((time) => time < first)),
-      Math.min(review.duration, ...edges.filter((time) => time > last)),
-    ];
-    state.dragged = clamp(Math.round(probe(event).time), ...limits);
-    review.seek(state.dragged);
-    showTip(event, h("b", clock(state.dragged)), `from ${span(first, last)}`);
-    state.repaint();
-  };
-  canvas.onpointerup = () => {
+    const { row, handle, isDrawing } = press;
+    const second = (time) => clamp(Math.round(time), 0, review.duration);
+    const time = second(probe(event).time);
+    if (isDrawing) {
+      const times = [second(press.time), time].sort((a, b) => a - b);
+      if (times[0] < times[1]) review.selectSpan(row.task.task, row.lane?.label, times);
+    } else if (handle) {
+      state.dragged = clamp(time, ...handle.limits());
+      review.seek(state.dragged);
+      showTip(event, h("b", clock(state.dragged)), `from ${span(handle.first, handle.last)}`);
+      state.repaint();
+    } else view.show(press.start - view.seconds(event.clientX - press.x));
+  });
+  canvas.onpointerup = mouse(() => {
     if (!press) return;
-    const [{ time, row, lane, episode, boundary, moved }, to] = [press, state.dragged];
-    if (to != null && (to !== boundary.first || to !== boundary.last))
-      attempt(() => moveBoundary(review, row.task, boundary.first, to))();
-    if (moved) return;
-    const inside = episode ? clamp(time, episode[0], episode[1] - 0.01) : time;
-    review.seek(inside);
-    review.select(row?.task.task, lane?.label, inside);
-  };
+    const [{ handle, moved }, to] = [press, state.dragged];
+    if (to != null && (to !== handle.first || to !== handle.last)) attempt(() => handle.move(to))();
+    if (!moved) choose(press);
+  });
   canvas.onlostpointercapture = canvas.onpointerleave = () => {
     [press, state.dragged, tip.hidden] = [null, null, true];
     state.repaint();
   };
+  listenToTouch(canvas, view, (event) => choose(probe(event)));
 
   const scrub = (event) => review.seek(view.time(event.offsetX));
   ruler.onpointerdown = (event) => (ruler.setPointerCapture(event.pointerId), scrub(event));

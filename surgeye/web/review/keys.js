@@ -2,7 +2,9 @@
 
 import { h } from "../lib/dom.js";
 import { attempt, dialog } from "../lib/feedback.js";
-import { undoLast } from "./corrections.js";
+import { edit, resize, undoLast } from "./corrections.js";
+import { showAdd, showRelabel, showSplit } from "./editing.js";
+import { writeNote } from "./notes.js";
 
 const by = (seconds) => (review, event) => review.seek(review.time + seconds * (event.shiftKey ? 12 : 1));
 const zoom = (factor) => (review) => review.view.zoom(factor, review.time);
@@ -10,6 +12,17 @@ const layer = (name) => (review) => review.toggleLayer(name);
 /** A key that is held down corrects only once. */
 const change = (task) => (review, event) => event.repeat || attempt(() => task(review))();
 const rule = (kind) => change((review) => review.round.rule(kind));
+const onEpisode = (task) =>
+  change((review) => review.selection && !review.selection.unsure && !review.selection.blank && task(review));
+const endAtPlayhead = (side) =>
+  onEpisode((review) =>
+    resize(
+      review,
+      review.selection,
+      review.selection.episode.slice(0, 2).with(side, Math.round(review.time * 100) / 100),
+    ),
+  );
+const reject = onEpisode((review) => review.isSaving || edit(review, review.selection, { kind: "rejection" }));
 
 const KEYS = [
   ["Play or pause", { " ": (review) => review.play() }],
@@ -24,14 +37,18 @@ const KEYS = [
   ["Next or previous unsure place", { u: (review) => review.round.step(1), p: (review) => review.round.step(-1) }],
   ["Confirm or reject it", { y: rule("confirmation"), n: rule("rejection") }],
   ["Put an unsure boundary at the playhead", { h: change((review) => review.round.setBoundary()) }],
+  ["Add an episode", { e: showAdd }],
+  ["Move the selected one's start or end to the playhead", { i: endAtPlayhead(0), o: endAtPlayhead(1) }],
+  ["Relabel, split or reject it", { r: onEpisode(showRelabel), s: onEpisode(showSplit), Delete: reject }],
   ["Undo your last correction", { z: change(undoLast) }],
   ["Show the whole case, zoom in, zoom out", { "+": zoom(2), "-": zoom(0.5), 0: zoom(0) }],
   ["Masks, boxes, tracks, actions", { m: layer("masks"), b: layer("boxes"), t: layer("tracks"), a: layer("actions") }],
   ["Clear the selection", { Escape: (review) => review.select() }],
-  ["Ask a question", { "/": () => document.querySelector(".composer textarea").focus() }],
+  ["Write a note", { w: writeNote }],
+  ["Ask a question", { "/": (review) => (review.showPanel("chat"), document.querySelector(".chat textarea").focus()) }],
   ["This help", { "?": showKeys }],
 ];
-const ACTIONS = Object.assign({ "=": zoom(2) }, ...KEYS.map(([, keys]) => keys));
+const ACTIONS = Object.assign({ "=": zoom(2), Backspace: reject }, ...KEYS.map(([, keys]) => keys));
 const CAPS = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
 
 export function listenToKeys(review) {
@@ -61,6 +78,7 @@ export function showKeys() {
       "ul.options.keys",
       KEYS.map(([text, keys]) => row(text, Object.keys(keys))),
       row("Zoom the timeline at the pointer", ["Ctrl", "Scroll"]),
+      row("Select a span of a lane", ["Shift", "Drag"]),
     ),
   );
 }

@@ -6,6 +6,7 @@ import { GAPS, firstAfter, lanesOf, overlapping } from "../lib/spans.js";
 
 const TICKS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400];
 const [INK, TEXT, MUTED, TRACK, TICK, GRID] = ["#0c1116", "#e8edf2", "#8f9caa", "#1a222b", "#3a4755", "#ffffff0d"];
+const REVIEWED = "#6fd3c7";
 
 function* ticks(view) {
   const step = TICKS.find((seconds) => seconds >= view.seconds(72)) ?? TICKS.at(-1);
@@ -23,14 +24,14 @@ export function paintRuler(canvas, view) {
   }
 }
 
-/** `dragged` is the time to which a boundary is being moved. */
-export function paintRows(canvas, view, rows, selection, dragged) {
+/** `outlined` gives the span to outline in a row, if any. `dragged` is the time to which an edge is being moved. */
+export function paintRows(canvas, view, rows, outlined, dragged) {
   const { pen, height } = blankCanvas(canvas);
   if (!height) return;
   const fills = gapFills(pen);
   for (const row of rows) {
     const { task, lane } = row;
-    const [top, size] = [row.top + 2, row.height - 4];
+    const [top, size] = [row.top + row.inset + 2, row.height - row.inset - 4];
     const bars = (spans, fill, y = top, tall = size) => {
       pen.fillStyle = fill;
       for (const [left, right] of pixelRuns(spans, view)) pen.fillRect(left, y, right - left, tall);
@@ -49,11 +50,11 @@ export function paintRows(canvas, view, rows, selection, dragged) {
       for (const each of row.lanes) bars(each.unsure, TICK, top + size / 2 - 1, 2);
       for (const each of row.lanes) bars(each.episodes, MUTED, top + size / 2 - 2, 4);
     }
+    for (const each of row.lanes) bars(each.reviewed, REVIEWED, top + size, 1.5);
     for (const each of row.lanes) bars(each.corrected, "white", top + size - 1, 2.5);
-    if (row.lanes.includes(selection?.lane)) {
-      const [left, right] = selection.episode
-        .slice(0, 2)
-        .map((time) => Math.min(Math.max(view.x(time), -4), view.width + 4));
+    const chosen = outlined(row);
+    if (chosen) {
+      const [left, right] = chosen.slice(0, 2).map((time) => Math.min(Math.max(view.x(time), -4), view.width + 4));
       Object.assign(pen, { strokeStyle: TEXT, lineWidth: 1.5 }).beginPath();
       pen.roundRect(left - 1, top - 1, Math.max(right - left, 1) + 2, size + 2, 3);
       pen.stroke();

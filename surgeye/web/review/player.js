@@ -7,6 +7,12 @@ import { footage } from "./footage.js";
 import { overlay } from "./overlay.js";
 
 const SPEEDS = [0.5, 1, 2, 4, 8, 16];
+/** A note stays on the picture for so long. */
+const NOTE_SECONDS = 5;
+
+/** On a phone, it may be scrolled out of sight. */
+export const revealPlayer = () =>
+  document.querySelector(".player").scrollIntoView({ block: "nearest", behavior: "smooth" });
 
 export function player(review) {
   const { width, height } = review.case;
@@ -50,7 +56,18 @@ export function player(review) {
     fill(actions, doubted && doubt(doubted, lane.colour), doing.map(chip));
   });
   const section = h("section.player", { ariaLabel: "Player" });
-  return fill(section, h(".stage", frame, stages, actions, notice), controls(review, section));
+  return fill(section, h(".stage", frame, stages, actions, caption(review), notice), controls(review, section));
+}
+
+function caption(review) {
+  const chip = h("p.chip.remark");
+  let shown;
+  review.watch("time notes", () => {
+    const note = review.notes.findLast(({ time }) => time - 0.01 <= review.time && review.time < time + NOTE_SECONDS);
+    if (note !== shown) fill(chip, note && [icon("note"), h("span", note.text)]);
+    shown = note;
+  });
+  return chip;
 }
 
 function controls(review, section) {

@@ -4,9 +4,6 @@ import { clock, parseTimes } from "../lib/format.js";
 import { correct, moveBoundary } from "./corrections.js";
 import { boundaryAt, isHandover, openIn, ranked } from "./places.js";
 
-/** A place that is narrower than this many pixels is zoomed in on. */
-const VISIBLE = 8;
-
 export class Round {
   /** They keep their order while they are settled, and the settled ones are skipped. */
   places = [];
@@ -83,10 +80,7 @@ export class Round {
 
   #show(task, { lane, episode: [start, end] }) {
     const { review } = this;
-    const { view } = review;
-    const length = view.seconds(VISIBLE) > end - start ? Math.max(60, 10 * (end - start)) : view.length;
-    if (length < view.length || start < view.start || end > view.end)
-      view.show(Math.min(start, (start + end - length) / 2), Math.min(length, view.length));
+    review.view.frame(start, end);
     review.select(task, lane.label, (start + end) / 2);
     review.playThrough(start, end);
   }

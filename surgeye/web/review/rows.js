@@ -6,13 +6,15 @@ import { total } from "../lib/spans.js";
 import { placeCount } from "./places.js";
 
 const SHORT_LIST = 7;
+/** The room for a name above its lane. */
+const NAME = 18;
 
 /**
  * `folds` says by task whether it is `closed`, `short` or `full`. A row has the lanes that it draws. A short list
  * makes room for the `selected` lane.
  */
 export function layOut(tasks, folds, selected) {
-  const rows = tasks.flatMap((task) => {
+  return tasks.flatMap((task) => {
     if (task.exclusive) return [{ task, lanes: task.lanes, height: 32 }];
     const fold = folds[task.task] ?? (task.task === "segmentation" ? "closed" : "short");
     const heading = { task, fold, lanes: fold === "closed" ? task.lanes : [], height: 26 };
@@ -20,7 +22,7 @@ export function layOut(tasks, folds, selected) {
     const all = task.lanes.toSorted(
       (a, b) => total(b.episodes) - total(a.episodes) || total(b.unsure) - total(a.unsure),
     );
-    const isSelected = (lane) => task.task === selected?.task.task && lane.label === selected.lane.label;
+    const isSelected = (lane) => task.task === selected?.task.task && lane.label === selected.lane?.label;
     const isCut = fold === "short" && all.length > SHORT_LIST + 1;
     const hidden = isCut ? all.slice(SHORT_LIST).filter((lane) => !isSelected(lane)) : [];
     const lanes = all.filter((lane) => !hidden.includes(lane));
@@ -29,13 +31,40 @@ export function layOut(tasks, folds, selected) {
     if (!lanes.length) return [{ ...heading, bare: true }];
     return [heading, ...lanes.map((lane) => ({ task, lane, lanes: [lane], height: 18 })), ...more];
   });
+}
+
+/** The imported labels' lane above the model's, for each label. Such a row has a `side`, and cannot be edited. */
+export const pairUp = (scoring) =>
+  scoring.tasks.flatMap(({ labels, model, scores }) => {
+    const pair = (name, height, pick) =>
+      Object.entries({ Labels: labels, Model: model }).map(([side, task]) => {
+        const lanes = pick(task.lanes);
+        return { task, lanes, lane: task.exclusive ? undefined : lanes[0], name, side, height, bare: true };
+      });
+    if (model.exclusive) return pair(model.title, 28, (lanes) => lanes);
+    const pairs = scores.map(({ label, name }) => pair(name, 17, (all) => all.filter((lane) => lane.label === label)));
+    const gap = { task: model, lanes: [], name: "", height: 6 };
+    return [{ ...gap, name: model.title, height: 26 }, ...pairs.flatMap((rows) => [...rows, gap])];
+  });
+
+/** Gives each row its `top`. On a narrow screen, names are `stacked` above their lanes, where they have room. */
+export function place(rows, stacked) {
   let top = 0;
-  return rows.map((row) => ({ ...row, top: (top += row.height) - row.height }));
+  return rows.map((row) => {
+    const inset = stacked && (row.lanes.length || row.bare) ? NAME : 0;
+    const height = row.height + inset;
+    return { ...row, inset, height, top: (top += height) - height };
+  });
 }
 
 /** `startRound` gets the task, and the lane if there is one. */
-export function rowLabel({ task, lane, lanes, fold, more, height }, setFold, startRound) {
-  const style = { height: `${height}px` };
+export function rowLabel({ task, lane, lanes, fold, more, name, side, height, inset }, setFold, startRound) {
+  const style = { height: `${inset || height}px`, "margin-bottom": `${inset && height - inset}px` };
+  if (name !== undefined) {
+    const kind = task.exclusive || !side ? ".task-name" : ".lane-name";
+    const title = side ? `${name}: ${side.toLowerCase()}` : name;
+    return h(kind, { style, title }, h("span", side !== "Model" && name), side && h("small", side));
+  }
   const tally = () => {
     const count = placeCount(task, lanes);
     const title = `Step through ${counted(count, "unsure place")} of ${(lane?.name ?? task.title).toLowerCase()}`;

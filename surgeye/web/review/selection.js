@@ -1,40 +1,67 @@
-// The bar above the timeline: what is selected, and what can be done to it.
+// The bar under the timeline: what is selected, and what can be done to it.
 
 import { fill, h, icon, iconButton, swatch } from "../lib/dom.js";
 import { attempt } from "../lib/feedback.js";
 import { clock, length, parseTimes, percent, span } from "../lib/format.js";
-import { correct, moveBoundary } from "./corrections.js";
+import { overlapping } from "../lib/spans.js";
+import { edit, resize } from "./corrections.js";
+import { showAdd, showMerge, showRelabel, showReviewed, showSplit } from "./editing.js";
 import { showClip } from "./exports.js";
 
-/** Shows `idle` while nothing is selected. */
-export function selectionBar(review, idle) {
+export const tool = (symbol, text, title, onclick) => h("button.quiet", { title, onclick }, icon(symbol), text);
+
+/** Hidden while nothing is selected. */
+export function selectionBar(review) {
   const bar = h(".selection", { ariaLive: "polite" });
   const left = h("span.left");
   let shown;
   review.watch("selection", () => {
-    const { task, lane, episode, unsure } = review.selection ?? {};
+    const { task, lane, episode, unsure, blank } = review.selection ?? {};
     if (unsure) left.textContent = `${review.round.left.toLocaleString("en")} left`;
-    const version = JSON.stringify([task?.task, lane?.label, episode, unsure, review.round.isAtHandover]);
+    const version = JSON.stringify([task?.task, lane?.label, episode, unsure, blank, review.round.isAtHandover]);
     if (version === shown) return; // A running analysis must not wipe what is being typed.
     shown = version;
     review.round.typed = null;
-    if (!episode) return fill(bar, idle);
+    bar.hidden = !episode;
     const close = iconButton("close", "Clear the selection", () => review.select());
-    fill(bar, unsure ? candidate(review, left) : finding(review), close);
+    fill(bar, episode && [blank ? stretch(review) : unsure ? candidate(review, left) : finding(review), close]);
   });
   return bar;
 }
 
 function finding(review) {
-  const { task, lane, episode } = review.selection;
+  const { lane, episode } = review.selection;
   const [start, end, score] = episode;
-  const reject = attempt(() => correct(review, { kind: "rejection", task: task.task, label: lane.label, start, end }));
+  const reject = attempt(() => edit(review, review.selection, { kind: "rejection" }));
   return [
     h("p.chosen", swatch(lane.colour), h("b", lane.name)),
-    task.exclusive ? boundaries(review, review.selection) : h("span", span(start, end)),
+    ends(review),
     h("span.note", length(end - start), score != null && ` · peak score ${percent(score)}`),
-    review.case.width && h("button.quiet", { onclick: () => showClip(review, start, end) }, icon("clip"), "Clip"),
-    h("button.quiet", { onclick: reject, title: "Mark this finding as wrong" }, icon("unavailable"), "Reject"),
+    h(
+      ".tools",
+      tool("edit", "Relabel", "It is something else", () => showRelabel(review)),
+      tool("split", "Split", "Cut it in two at the playhead", () => showSplit(review)),
+      tool("merge", "Merge", "Join it with the one before or after", () => showMerge(review)),
+      tool("unavailable", "Reject", "It is not there at all", reject),
+      review.case.width && tool("clip", "Clip", "Cut a clip of it", () => showClip(review, start, end)),
+    ),
+  ];
+}
+
+/** A span that was drawn on a row, or a hole between phases. */
+function stretch(review) {
+  const { task, lane, episode } = review.selection;
+  const [start, end] = episode;
+  const isHole = task.exclusive && !task.lanes.some((each) => overlapping(each.episodes, start, end).length);
+  return [
+    h("p.chosen", h("i.swatch.absent"), h("b", isHole ? `No ${task.task}` : (lane?.name ?? task.title))),
+    h("span", span(start, end)),
+    h("span.note", length(end - start)),
+    h(
+      ".tools",
+      tool("plus", task.exclusive ? `Choose a ${task.task}` : "Add here", "Say what is there", () => showAdd(review)),
+      !isHole && tool("check", "Mark this reviewed", "Say that nothing is missing here", () => showReviewed(review)),
+    ),
   ];
 }
 
@@ -58,6 +85,7 @@ function candidate(review, left) {
         action("Boundary here", "h", "The phase changes at the playhead", () => round.setBoundary()),
       action("Confirm", "y", "It is there throughout", () => round.rule("confirmation")),
       action("Reject", "n", "It is not there at all", () => round.rule("rejection")),
+      tool("edit", "Relabel", "It is something else", () => showRelabel(review)),
     ),
     h(
       ".stepper",
@@ -71,19 +99,13 @@ function candidate(review, left) {
 const timeFields = (episode, oninput) =>
   ["Start", "End"].map((ariaLabel, side) => h("input.time", { value: clock(episode[side]), ariaLabel, oninput }));
 
-function boundaries(review, { task, lane, episode }) {
+function ends(review) {
   const save = h("button.primary", { hidden: true }, "Save");
-  const fields = timeFields(episode, () => (save.hidden = false));
-  const onsubmit = attempt(async () => {
-    const times = parseTimes(
-      fields.map((field) => field.value),
-      episode,
-    );
-    // The side that widens the episode goes first, so that it never passes the other.
-    for (const side of times[1] > episode[1] ? [1, 0] : [0, 1]) {
-      if (times[side] !== episode[side]) await moveBoundary(review, task, episode[side], times[side]);
-    }
-    review.select(task.task, lane.label, times[0]);
+  const fields = timeFields(review.selection.episode, () => (save.hidden = false));
+  const onsubmit = attempt(() => {
+    const { selection } = review;
+    const texts = fields.map((field) => field.value);
+    return resize(review, selection, parseTimes(texts, selection.episode));
   });
   return h("form.boundaries", { onsubmit }, fields[0], "to", fields[1], save);
 }

@@ -3,13 +3,17 @@
 import { eachFrame, fill, h, iconButton, onResize } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { isRunning } from "../lib/parts.js";
-import { GAPS } from "../lib/spans.js";
 import { listenToPointer } from "./gestures.js";
+import { notePins } from "./notes.js";
 import { paintRows, paintRuler } from "./paint.js";
-import { placeCount, ranked } from "./places.js";
-import { layOut, rowLabel } from "./rows.js";
+import { ranked } from "./places.js";
+import { layOut, pairUp, place, rowLabel } from "./rows.js";
 import { selectionBar } from "./selection.js";
+import { toolbar } from "./toolbar.js";
 import { Viewport } from "./viewport.js";
+
+/** As in timeline.css. */
+const NARROW = matchMedia("(max-width: 620px)");
 
 export function timeline(review) {
   const ruler = h("canvas.ruler");
@@ -25,13 +29,26 @@ export function timeline(review) {
   const folds = {};
   const state = { rows: [], dragged: null, canvas, ruler, tip, repaint: eachFrame(paint) };
   const view = (review.view = new Viewport(review.duration, state.repaint));
+  const pins = notePins(review);
 
   function paint() {
     if (!canvas.clientWidth) return; // It is not in the page yet.
     view.width = canvas.clientWidth;
     paintRuler(ruler, view);
-    paintRows(canvas, view, state.rows, review.selection, state.dragged);
+    paintRows(canvas, view, state.rows, outlined, state.dragged);
+    pins.place(view);
     movePlayhead();
+  }
+
+  /** The span that a row outlines: the selection, or the disagreement that is being looked at. */
+  function outlined(row) {
+    if (review.scoring) {
+      const { task, labelled, found, start, end } = review.disagreement ?? {};
+      const isOwn = row.side && row.task.task === task && (row.task.exclusive || row.name === (labelled ?? found));
+      return isOwn && [start, end];
+    }
+    const { task, lane, episode } = review.selection ?? {};
+    return (lane ? row.lanes.includes(lane) : row.task === task && !row.more) && episode;
   }
 
   function movePlayhead() {
@@ -46,7 +63,8 @@ export function timeline(review) {
   const startRound = (task, lane) => review.round.start(ranked([task], lane));
 
   function arrange() {
-    review.rows = state.rows = layOut(review.tasks, folds, review.selection);
+    review.rows = layOut(review.tasks, folds, review.selection);
+    state.rows = place(review.scoring ? pairUp(review.scoring) : review.rows, NARROW.matches);
     const focused = [...names.children].indexOf(document.activeElement);
     fill(
       names,
@@ -65,17 +83,20 @@ export function timeline(review) {
   /** Unfolds and scrolls to the selected lane. */
   function showSelection() {
     const { task, lane } = review.selection ?? {};
-    const own = () => state.rows.find((row) => row.lane === lane || (task.exclusive && row.task === task));
-    if (lane && !own()) setFold(task, "short");
-    if (lane) {
-      const { top, height } = own();
-      scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + height + 4 - scroller.clientHeight));
+    if (lane && !task.exclusive && !review.rows.some((row) => row.lane === lane)) setFold(task, "short");
+    const rows = review.selection?.blank ? [] : state.rows.filter(outlined);
+    if (rows.length) {
+      const bottom = rows.at(-1).top + rows.at(-1).height + 4;
+      scroller.scrollTop = Math.min(rows[0].top, Math.max(scroller.scrollTop, bottom - scroller.clientHeight));
     }
     state.repaint();
   }
 
-  review.watch("evidence", arrange);
+  const selection = selectionBar(review); // It takes its room before the selection is scrolled to.
+  review.watch("evidence scoring", arrange);
   review.watch("selection", showSelection);
+  review.watch("notes", state.repaint);
+  NARROW.addEventListener("change", arrange, { signal: review.signal });
   review.watch("time", () => (view.reveal(review.time), movePlayhead()));
   onResize(canvas, state.repaint, review.signal);
   listenToPointer(review, view, state);
@@ -87,26 +108,9 @@ export function timeline(review) {
   );
   return h(
     "section.timeline",
-    h(".toolbar", selectionBar(review, [legend(), roundButton(review)])),
-    h(".tracks", h(".ruler-row", zoom, ruler), scroller, playhead),
+    toolbar(review),
+    h(".tracks", h(".ruler-row", zoom, ruler, pins.element), scroller, playhead),
+    selection,
     tip,
   );
 }
-
-function roundButton(review) {
-  const title = "Step through what is unsure, starting with what matters most";
-  const onclick = () => review.round.step(1);
-  const key = h("kbd", { ariaHidden: "true" }, "u");
-  const button = h("button.round", { title, ariaKeyShortcuts: "u", onclick }, "Review unsure", key);
-  review.watch("evidence", () => (button.hidden = !review.tasks.some((task) => placeCount(task))));
-  return button;
-}
-
-const legend = () =>
-  h(
-    "ul.legend",
-    h("li", h("i.swatch.unsure"), "Unsure"),
-    h("li", h("i.swatch.absent"), "Nothing there"),
-    Object.entries(GAPS).map(([gap, text]) => h("li", h(`i.swatch.gap-${gap}`), text)),
-    h("li", h("i.swatch.corrected"), "Corrected"),
-  );

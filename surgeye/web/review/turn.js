@@ -11,9 +11,11 @@ export function turn(review, question, at, choose) {
   const doing = h("span", "Reading the question");
   const reply = h(".reply.pending", steps, h("p.doing", h("i.spinner"), doing));
   const element = h("li.turn", h("p.question", question, at != null && h("small", `now = ${clock(at)}`)), reply);
+  const outdated = h(".outdated", { role: "status" });
+  let again;
   const settle = (status, ...content) => {
     reply.className = `reply ${status}`;
-    fill(reply, status !== "answered" && outcome(status), content);
+    fill(reply, outdated, status !== "answered" && outcome(status), content);
   };
   return {
     element,
@@ -35,15 +37,23 @@ export function turn(review, question, at, choose) {
       const trace = h("a.trace-link", { href: `/traces/${answer.trace_id}` }, icon("trace"), "Trace");
       const history =
         steps.children.length > 0 && h("details", h("summary", counted(steps.children.length, "step")), steps);
-      const again = answer.query && (() => choose({ reading: question, query: answer.query }, at));
+      // An earlier release stored no query, so its question is asked again.
+      again = () => choose({ reading: question, query: answer.query }, at);
+      const elsewhere = `/compare?${new URLSearchParams({ view: "ask", ask: question })}`;
       settle(
         answer.status,
         answer.choices?.length ? readings(answer, (choice) => choose(choice, at)) : answerText(answer.answer),
-        citations(review, answer.citations ?? [], again),
+        citations(review, answer.citations ?? []),
+        answer.query === "other_cases()" && h("a.button", { href: elsewhere }, "Ask all cases"),
         queryLine(answer.query),
         h("footer", history, trace),
       );
       if (answer.comparison) element.append(comparison(answer.comparison));
+    },
+    outdate(isOutdated) {
+      if (isOutdated === outdated.hasChildNodes()) return;
+      const button = h("button", { onclick: again }, "Answer again");
+      fill(outdated, isOutdated && [h("span", "The evidence has changed since."), button]);
     },
     fail(message, retry) {
       settle("failed", h("p.text", message), h("footer", h("button.link", { onclick: retry }, "Try again")));

@@ -1,40 +1,48 @@
-// One case: the player, its timeline and the chat.
+// One case: the player, its timeline and the panel beside them.
 
-import { api, casePath, poll } from "../lib/api.js";
+import { api, poll } from "../lib/api.js";
 import { fill, h, icon, iconButton, setTitle } from "../lib/dom.js";
-import { attempt } from "../lib/feedback.js";
+import { attempt, toast } from "../lib/feedback.js";
 import { length } from "../lib/format.js";
 import { analysisMeter, isRunning } from "../lib/parts.js";
-import { chat } from "../review/chat.js";
-import { showCorrections } from "../review/corrections.js";
+import { keepInAddress } from "../review/address.js";
+import { announceOthers, showCorrections } from "../review/corrections.js";
 import { showExports } from "../review/exports.js";
 import { listenToKeys, showKeys } from "../review/keys.js";
 import { player } from "../review/player.js";
 import { procedureButton, procedureNotice } from "../review/procedure.js";
 import { Round } from "../review/round.js";
+import { side } from "../review/side.js";
 import { Review } from "../review/state.js";
 import { timeline } from "../review/timeline.js";
 
 export async function reviewView({ id, query, signal }) {
-  const path = casePath(decodeURIComponent(id));
-  const [item, evidence] = await Promise.all([api(path, { signal }), api(`${path}/lanes`, { signal })]);
-  const review = new Review(item, evidence, signal);
+  const review = new Review(decodeURIComponent(id), signal);
+  await review.refresh();
   review.round = new Round(review);
-  review.seek(query.has("t") ? Number(query.get("t")) || 0 : review.openingTime);
-  history.replaceState(null, "", location.pathname + (query.has("t") ? `?t=${review.time}` : "")); // A reload asks nothing again.
-  poll(
-    signal,
-    () => 2,
-    async () => isRunning(review.case) && review.refresh(),
-  );
+  keepInAddress(review, query); // It leaves out `ask`, so a reload asks nothing twice.
+  follow(review);
+  announceOthers(review);
   listenToKeys(review);
-  setTitle(item.name);
+  review.watch("evidence", () => setTitle(review.case.name));
   const head = h(".case-head", caseBar(review), procedureNotice(review));
-  return h(".review", head, player(review), timeline(review), await chat(review, query.get("ask")));
+  return h(".review", head, player(review), timeline(review), await side(review, query.get("ask")));
+}
+
+/** Keeps up with the analysis, and with other reviewers. */
+function follow(review) {
+  const gone = new AbortController();
+  const check = () =>
+    review.refresh().catch((error) => {
+      if (error.status !== 404) throw error;
+      gone.abort();
+      toast("This case has been deleted.", { failed: true });
+    });
+  poll(AbortSignal.any([review.signal, gone.signal]), () => 2, check);
 }
 
 function caseBar(review) {
-  const item = review.case;
+  const [title, duration] = [h("h1"), h("span")];
   const [progress, control] = [h(".progress"), h(".control")];
   const corrections = h("button.quiet", { onclick: () => showCorrections(review) });
   const post = (action) => attempt(() => api(review.path(action), { method: "POST" }).then(() => review.refresh()));
@@ -42,7 +50,9 @@ function caseBar(review) {
   const resume = h("button.quiet", { onclick: post("/retry") }, "Resume");
 
   review.watch("evidence", () => {
-    const { status, error } = review.case;
+    const { name, status, error } = review.case;
+    title.title = title.textContent = name;
+    duration.textContent = ` · ${length(review.duration)}`;
     const [running, failed, count] = [isRunning(review.case), status === "failed", review.corrections.length];
     fill(
       progress,
@@ -54,16 +64,17 @@ function caseBar(review) {
   });
   return h(
     "header.case-bar",
-    h("h1", { title: item.name }, item.name),
-    h("p.note.about-case", procedureButton(review), ` · ${length(item.duration)}`),
+    title,
+    h("p.note.about-case", procedureButton(review), duration),
     progress,
     fill(
       control,
       cancel,
       resume,
       corrections,
+      h("a.button.quiet", { href: `${location.pathname}/operative-note` }, icon("page"), "Operative note"),
       h("button.quiet", { onclick: () => showExports(review) }, icon("download"), "Export"),
-      iconButton("keyboard", "Keyboard shortcuts", showKeys),
+      h(".keys-help", iconButton("keyboard", "Keyboard shortcuts", showKeys)),
     ),
   );
 }

@@ -7,17 +7,25 @@ import { SERVED, citationText, hasFailed, likelihood, outcome, queryLine, readBa
 
 export async function traceView({ id, signal }) {
   const trace = await api(`/v1/traces/${id}`, { signal });
-  const item = await api(casePath(trace.case_id), { signal });
-  const address = `/cases/${encodeURIComponent(item.id)}`;
+  const item = trace.case_id === "all" ? { name: "All cases" } : await api(casePath(trace.case_id), { signal });
+  const conversation = { conversation: trace.conversation_id, ...(trace.at != null && { now: trace.at }) };
+  const address = item.id
+    ? `/cases/${encodeURIComponent(item.id)}?${new URLSearchParams(conversation)}`
+    : `/compare?${new URLSearchParams({ view: "ask", ...conversation })}`;
   const sum = (key) => trace.steps.reduce((total, step) => total + (step[key] ?? 0), 0).toLocaleString("en");
   const count = (type) => trace.steps.filter((step) => step.type === type).length;
   const json = () =>
     save(new Blob([JSON.stringify(trace, null, 2)], { type: "application/json" }), `surgeye-trace-${trace.id}.json`);
+  const download = h("button", { onclick: json }, icon("download"), "JSON");
   setTitle("Trace");
   return h(
     ".page.narrow",
-    h("a.crumb", { href: address }, icon("back"), h("span", item.name)),
-    h("header.heading", h("h1", trace.question), h("button", { onclick: json }, icon("download"), "JSON")),
+    h("a.crumb", { href: address, title: "Open its conversation" }, icon("back"), h("span", item.name)),
+    h(
+      "header.heading",
+      h("h1", trace.question),
+      h(".actions", h("a.button", { href: address }, "Open conversation"), download),
+    ),
     h(
       `.reply.${trace.status}`,
       outcome(trace.status),
@@ -50,7 +58,7 @@ function citations(cited = [], address) {
   const link = (each) =>
     h(
       each.unsure ? "a.citation.unsure" : "a.citation",
-      { href: `${address}?t=${each.start}`, title: each.unsure ? `Unsure, from ${each.source}` : each.source },
+      { href: `${address}&t=${each.start}`, title: each.unsure ? `Unsure, from ${each.source}` : each.source },
       citationText(each),
     );
   const list = h(".citations", cited.map(link));

@@ -13,6 +13,7 @@ export async function tracesView({ query, signal }) {
   const list = h("ul.rows");
   const more = h("button.more", { onclick: attempt(load) }, "Show more");
   const names = new Map((await api("/v1/cases", { signal })).map((item) => [item.id, item.name]));
+  names.set("all", "All cases");
 
   async function load() {
     const page = new URLSearchParams({ limit: PAGE, offset: list.children.length, ...(status && { status }) });

@@ -77,7 +77,7 @@ def test_a_lanes_round_plays_each_place_once_and_a_hasty_key_does_nothing(visit,
     page.wait_for_function("(v) => v.paused && v.currentTime > 30.9", arg=page.locator("video").element_handle())
     expect(page.locator(".clock .now")).to_have_text("00:30")
     page.keyboard.press("n")
-    page.get_by_role("button", name="Review unsure").wait_for()
+    expect(page.locator(".selection")).to_be_hidden()
     assert corrections(service, case) == ["Confirmed hook from 00:50 to 00:56", "Rejected hook from 00:30 to 00:31"]
 
 
