@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pydicom
 
@@ -18,6 +19,26 @@ def clock(time, size=(160, 120)):
     image[height // 2 :, left : left + width // 20] = 240
     image[: height // 6, : width // 8] = (20, 200, 20)
     return image
+
+
+def tissue(time, size=(240, 160)):
+    """Blotches that drift to the left, with detail everywhere as in real footage."""
+    blotches = np.random.default_rng(0).normal(0, 22, (size[1] // 8, 100, 1)) + TISSUE
+    strip = cv2.resize(blotches.clip(0, 255).astype(np.uint8), (800, size[1]), interpolation=cv2.INTER_CUBIC)
+    return np.roll(strip, -round(10 * time), axis=1)[:, : size[0]].copy()
+
+
+def stereo(draw, stack, squeezed=False):
+    """A `draw` of two eyes. The second is dimmer, a little lower, and has more parallax towards the bottom."""
+
+    def both(time):
+        first = draw(time)
+        size = first.shape[1::-1]
+        second = cv2.warpAffine(first, np.array([[1, -0.04, -3], [0, 1, 1]]), size, borderMode=cv2.BORDER_REFLECT)
+        pair = stack([first, (0.9 * second).astype(np.uint8)])
+        return cv2.resize(pair, size, interpolation=cv2.INTER_AREA) if squeezed else pair
+
+    return both
 
 
 def read_clock(image):

@@ -12,6 +12,7 @@ from av.container import InputContainer
 
 from perception.errors import InputError
 from perception.media.extents import Opener
+from perception.media.part import NotFootageError
 
 SEEKABLE = {"mov", "matroska"}
 """Their indexes can be trusted. Other formats are read from the top, which is quick as nothing is decoded."""
@@ -78,7 +79,7 @@ class Container:
         return item.duration * self.tick if item.duration else self.frame_time
 
     def seek(self, time: float) -> None:
-        self.file.seek(int(time / self.tick), stream=self.stream)
+        self.file.seek(int(time / self.tick), stream=self.stream)  # It resets the decoder too.
 
     def packets(self) -> Iterator[av.Packet]:
         """Video packets from here on, each with a decoding time. An empty, corrupt one stands for lost data."""
@@ -180,7 +181,7 @@ def _moving(file: InputContainer) -> list[av.VideoStream]:
 def _layout(file: InputContainer) -> Layout:
     streams = _moving(file)
     if not streams:
-        raise InputError("it has no video stream")
+        raise NotFootageError("it has no video stream")
     if len(streams) > 1:
         streams = _without_covers(file, streams)
     # Editors and phones add previews and depth maps, which are smaller.
@@ -220,6 +221,6 @@ def _open(
         except av.FFmpegError:
             if head[4:8] == b"ftyp" or head[:4] == b"\x1aE\xdf\xa3" or head[8:] == b"AVI ":
                 raise InputError("the video is truncated or damaged, and its index is missing") from None
-            raise InputError("it is not a video or an image in a supported format") from None
+            raise NotFootageError("it is not a video or an image in a supported format") from None
         with opened:
             yield opened

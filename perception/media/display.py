@@ -8,9 +8,11 @@ import numpy as np
 
 from perception.errors import InputError
 from perception.media.part import check_size, working_size
+from perception.media.stereo import Packing
 from perception.stage import Image
 
 _HDR_TRANSFERS = {16, 18}  # PQ and HLG, as H.273 numbers them.
+_PACKINGS = {1: Packing.SIDE_BY_SIDE, 2: Packing.TOP_BOTTOM, 5: Packing.SIDE_BY_SIDE}  # As FFmpeg numbers them.
 
 
 @dataclass(frozen=True)
@@ -22,22 +24,32 @@ class Geometry:
     step_x: int = 1
     step_y: int = 1
     """-1 mirrors that axis, after transposing."""
+    packing: Packing = Packing.SINGLE
 
     @classmethod
-    def of(cls, stream: av.VideoStream, frame: av.VideoFrame) -> "Geometry":
+    def of(cls, stream: av.VideoStream, frame: av.VideoFrame, packing: Packing = Packing.SINGLE) -> "Geometry":
         aspect = float(stream.sample_aspect_ratio or 1)
+        if packing is not Packing.SINGLE and aspect in (0.5, 2):  # Muxers disagree on whether that is of one eye.
+            aspect = 1.0
         matrix = frame.side_data.get("DISPLAYMATRIX")
         if matrix is None:
-            return cls(aspect)
+            return cls(aspect, packing=packing)
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
         transposed = abs(b) > abs(a)
         x, y = (c, b) if transposed else (a, d)
-        return cls(aspect, transposed, -1 if x < 0 else 1, -1 if y < 0 else 1)
+        return cls(aspect, transposed, -1 if x < 0 else 1, -1 if y < 0 else 1, packing)
 
     def size(self, frame: av.VideoFrame) -> tuple[int, int]:
         width = max(1, round(frame.width * self.pixel_aspect))
         check_size(width, frame.height)
-        return (frame.height, width) if self.transposed else (width, frame.height)
+        width, height = self.packing.shown(width, frame.height)
+        return (height, width) if self.transposed else (width, height)
+
+
+def stated_packing(frame: av.VideoFrame) -> Packing:
+    """What the container or the codec says about stereo."""
+    flag = frame.side_data.get("STEREO3D")
+    return Packing.SINGLE if flag is None else _PACKINGS.get(np.frombuffer(bytes(flag), np.int32)[0], Packing.SINGLE)
 
 
 class Renderer:
@@ -69,7 +81,9 @@ class Renderer:
                 scale[:0] = [("scale", f"{width}:{height}:flags=bicubic"), ("format", "yuv444p")]
             # The two fields are different moments. One of them, stretched, is a picture without combing.
             field = [("field", "top")] if frame.interlaced_frame else []
-            self._kind, self._graph = kind, _graph(frame, *field, *scale, ("format", "rgb24"))
+            across, down = self._geometry.packing.value
+            eye = [("crop", f"iw/{across}:ih/{down}:0:0")] if across * down > 1 else []
+            self._kind, self._graph = kind, _graph(frame, *field, *eye, *scale, ("format", "rgb24"))
         self._graph.vpush(frame)
         return np.asarray(self._graph.vpull().to_ndarray(), np.uint8)
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Protocol
 
-from perception.errors import TooLargeError
+from perception.errors import InputError, TooLargeError
+from perception.media.stereo import Packing
 from perception.stage import Image
 
 MAX_SECONDS = 24 * 3600
@@ -14,6 +15,10 @@ WORKING_SIDE = 960
 
 Sampled = Callable[[float, float], bool]
 """Whether a frame that is displayed from one time until another will be looked at."""
+
+
+class NotFootageError(InputError):
+    """The file is of another kind altogether, as against footage that is damaged."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +38,8 @@ class Part(Protocol):
     duration: float
     width: int
     height: int
+    packing: Packing
+    is_still: bool
 
     def shots(self, start: float, sampled: Sampled | None = None) -> Generator[Shot, None, None]:
         """Frames in display order, beginning no later than the one shown at `start`."""

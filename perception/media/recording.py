@@ -11,11 +11,13 @@ from itertools import accumulate
 from pathlib import Path
 
 from perception.errors import InputError, TooLargeError
-from perception.media.dicom import HEAD_BYTES, is_dicom, open_dicom
+from perception.media.cine import Cine
+from perception.media.dicom import HEAD_BYTES, is_dicom, read_dicom
 from perception.media.extents import Opener, view
 from perception.media.hardware import hardware_decoder
-from perception.media.part import MAX_SECONDS, Part, Shot
+from perception.media.part import MAX_SECONDS, NotFootageError, Part, Shot
 from perception.media.sampling import sample, ticks_between
+from perception.media.stereo import Packing
 from perception.media.stills import open_still
 from perception.media.video import Video
 from perception.stage import Picture
@@ -30,6 +32,9 @@ class Recording:
         self.duration: float = self._starts[-1]
         self.width: int = parts[0].width
         self.height: int = parts[0].height
+        self.is_still = len(parts) == 1 and parts[0].is_still
+        self.is_stereo = any(part.packing is not Packing.SINGLE for part in parts)
+        """If so, its size and pictures are those of one eye."""
         if self.duration > MAX_SECONDS:
             raise TooLargeError(f"The recording lasts {self.duration / 3600:.1f} hours, and the limit is 24.")
 
@@ -97,8 +102,9 @@ def _open_part(opener: Opener, hwaccel: str | None) -> Part:
         head = file.read(HEAD_BYTES)
         size = file.seek(0, io.SEEK_END)
     if not size:
-        raise InputError("the file is empty")
+        raise NotFootageError("the file is empty")
     whole = view(opener, [(0, size)])
     if is_dicom(head):
-        return open_dicom(whole)
+        dicom = read_dicom(whole)
+        return Video(dicom.video()) if dicom.is_video else Cine(dicom)
     return open_still(whole) or Video(whole, hwaccel=hardware_decoder(hwaccel))

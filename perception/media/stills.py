@@ -11,6 +11,7 @@ from PIL import ImageOps
 from perception.errors import InputError, TooLargeError
 from perception.media.extents import Opener
 from perception.media.part import MAX_SIDE, Part, Sampled, Shot, check_size, working_size
+from perception.media.stereo import GLIMPSE, Packing, find_packing
 from perception.media.video import Video
 from perception.stage import Image
 
@@ -21,14 +22,16 @@ pillow_heif.register_heif_opener()
 
 
 class Still:
-    duration = 1.0
+    duration, is_still = 1.0, True
 
     def __init__(self, opener: Opener) -> None:
         self._opener = opener
-        self.width, self.height = self._load().size
+        image = self._load()
+        self.packing = find_packing([glimpse(image)])
+        self.width, self.height = self.packing.shown(*image.size)
 
     def shots(self, start: float, sampled: Sampled | None = None) -> Generator[Shot, None, None]:
-        yield Shot(0.0, self.width, self.height, lambda: to_rgb(self._load()))
+        yield Shot(0.0, self.width, self.height, lambda: to_rgb(self._load(), self.packing))
 
     def _load(self) -> Pillow.Image:
         with self._opener() as file:
@@ -58,13 +61,23 @@ def open_still(opener: Opener) -> Part | None:
     return Video(opener) if animated and image.format not in ("MPO", "HEIF") else Still(opener)
 
 
-def to_rgb(image: Pillow.Image) -> Image:
-    """Eight-bit RGB at the working size, with anything transparent as black as an endoscope's margin."""
+def to_rgb(image: Pillow.Image, packing: Packing) -> Image:
+    """One eye's view at the working size."""
+    eye = _opaque(image).crop((0, 0, *packing.eye(*image.size)))
+    return np.array(eye.resize(working_size(*packing.shown(*image.size)), Pillow.Resampling.BICUBIC))
+
+
+def glimpse(image: Pillow.Image) -> Image:
+    return np.array(_opaque(image).convert("L").resize(GLIMPSE, Pillow.Resampling.BOX))
+
+
+def _opaque(image: Pillow.Image) -> Pillow.Image:
+    """Eight-bit RGB, with anything transparent as black as an endoscope's margin."""
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white.
         image = Pillow.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:
         image = Pillow.alpha_composite(Pillow.new("RGBA", image.size, "black"), image.convert("RGBA"))
-    return np.array(image.convert("RGB").resize(working_size(*image.size), Pillow.Resampling.BICUBIC))
+    return image.convert("RGB")
 
 
 def _is_motion_jpeg(file: IO[bytes]) -> bool:

@@ -10,10 +10,12 @@ from av.codec.hwaccel import HWAccel
 from perception.errors import InputError
 from perception.media.container import BROADCAST, SEEKABLE, UNTIMED, Container, Layout, open_container
 from perception.media.decoding import decode
-from perception.media.display import Geometry, Renderer
+from perception.media.display import Geometry, Renderer, stated_packing
 from perception.media.extents import Opener
+from perception.media.glimpses import glimpses
 from perception.media.part import MAX_SECONDS, Sampled, Shot, check_size
 from perception.media.plan import Plan
+from perception.media.stereo import find_packing
 
 MISSING_SHARE = 0.1
 """A file that lacks more than this of its stated length is refused. A shorter missing end counts as damage."""
@@ -23,13 +25,18 @@ _STATE_THEIR_LENGTH = {"mov", "matroska", "avi", "asf", "flv", "mxf"}
 
 
 class Video:
+    is_still = False
+
     def __init__(self, opener: Opener, format: str | None = None, hwaccel: HWAccel | None = None) -> None:
         self._opener, self._format, self._hwaccel = opener, format, hwaccel
         self._layout: Layout | None = None
         with self._open() as container:
             self._layout = container.layout
-            self._read_beginning(container)
-        self.duration = self._measure()
+            first = self._read_beginning(container)
+            self.duration = self._measure()
+            self.packing = find_packing(glimpses(container, first, self._origin, self.duration), stated_packing(first))
+            self._geometry = Geometry.of(container.stream, first, self.packing)
+        self.width, self.height = self._geometry.size(first)
 
     def shots(self, start: float, sampled: Sampled | None = None) -> Generator[Shot, None, None]:
         render = Renderer(self._geometry)
@@ -58,8 +65,8 @@ class Video:
     def _open(self, hwaccel: HWAccel | None = None) -> AbstractContextManager[Container]:
         return open_container(self._opener, self._format, hwaccel, self._layout)
 
-    def _read_beginning(self, container: Container) -> None:
-        """Finds time zero and the geometry, and proves that there is a picture to see."""
+    def _read_beginning(self, container: Container) -> av.VideoFrame:
+        """Finds time zero, and the first frame, which proves that there is a picture to see."""
         check_size(container.stream.width, container.stream.height)
         stamps: list[float] = []
 
@@ -82,8 +89,7 @@ class Video:
         self._origin = origin
         self._first_packet = stamps[0] if container.format in UNTIMED else origin
         self._fields = frame.interlaced_frame and container.stream.codec_context.name == "h264"
-        self._geometry = Geometry.of(container.stream, frame)
-        self.width, self.height = self._geometry.size(frame)
+        return frame
 
     def _measure(self) -> float:
         """The duration, from the packets themselves: headers omit it, guess it, or count the sound too."""

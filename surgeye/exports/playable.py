@@ -4,7 +4,7 @@ import logging
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
 
 from pydantic import BaseModel
@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from memory_store.cases import Case
 from memory_store.media import Media
 from perception.errors import BusyError, InputError, NotFoundError, SurgEyeError
+from perception.media import Recording
 from perception.media.container import open_container
 from perception.stage import Image
 from surgeye.exports.video import write_video
@@ -41,9 +42,16 @@ def browser_format(media: Media, case: Case) -> str | None:
             if not kind or codec.pix_fmt not in ("yuv420p", "yuvj420p") or len(container.file.streams.video) > 1:
                 return None
             frame = next(container.file.decode(stream), None)
-            return kind if frame and not frame.interlaced_frame and abs(frame.time or 0) < 0.1 else None
+            if not frame or frame.interlaced_frame or abs(frame.time or 0) >= 0.1:
+                return None
+        return None if _is_stereo(media, case.parts[0]) else kind
     except (InputError, ValueError):  # DICOM, a still image, or damage in the first frames.
         return None
+
+
+@lru_cache(256)  # A player asks with every range that it fetches.
+def _is_stereo(media: Media, key: str) -> bool:
+    return Recording.open([partial(media.open, key)]).is_stereo
 
 
 def copy_key(case_id: str) -> str:
