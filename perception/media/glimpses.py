@@ -21,7 +21,7 @@ _BLANK = 8
 
 def glimpses(container: Container, first: av.VideoFrame, origin: float, duration: float) -> Iterator[Image]:
     """The first frame, then whichever keyframes seeking lands on. It need not be exact, so any format will do."""
-    yield (opening := _grey(first))
+    yield (opening := grey(first))
     seen = {first.pts}
     for place in _PLACES:
         with suppress(av.FFmpegError):
@@ -29,13 +29,13 @@ def glimpses(container: Container, first: av.VideoFrame, origin: float, duration
             key = next((packet for packet in islice(container.packets(), _FARTHEST) if packet.is_keyframe), None)
             if key is not None and (key.pts is None or key.pts not in seen):
                 seen.add(key.pts)
-                yield from (_grey(frame) for _, frame in decode(container, Plan(container, [key])) if frame)
+                yield from (grey(frame) for _, frame in decode(container, Plan(container, [key])) if frame)
     if len(seen) == 1 and np.ptp(opening) < _BLANK:  # A short clip that fades in from its only keyframe.
         with suppress(av.FFmpegError):
             container.seek(origin)
             frames = decode(container, Plan(container, islice(container.packets(), _FARTHEST)))
-            yield from (_grey(frame) for _, frame in islice(frames, 10, None, 10) if frame)
+            yield from (grey(frame) for _, frame in islice(frames, 10, None, 10) if frame)
 
 
-def _grey(frame: av.VideoFrame) -> Image:
+def grey(frame: av.VideoFrame) -> Image:
     return np.asarray(frame.reformat(*GLIMPSE, "gray", interpolation="AREA", threads=1).to_ndarray(), np.uint8)
