@@ -1,13 +1,16 @@
 """Stores that release 0.1.0 wrote, on painted footage. scripts/release_store.py makes the archives."""
 
 import json
+import sqlite3
 import subprocess
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
 
+from memory_store.corrections import Corrections
 from surgeye.api.app import create_app
 from surgeye.jobs.worker import Worker
 from tests.servers import program, wait_for
@@ -71,3 +74,25 @@ def test_what_an_earlier_release_stored_opens_whole(database, request, make_serv
         assert service.query(cases[name], "duration(grasper)").value == seconds
     assert service.case(cases["cancelled"]).error == "Cancelled."
     assert list(tmp_path.glob("home/*-locks/*")) == []
+
+
+def test_the_first_of_two_moves_by_that_release_can_be_undone(make_service, tmp_path):
+    with tarfile.open(Path(__file__).with_name("0.1.0-sqlite.tar.gz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    with closing(sqlite3.connect(tmp_path / "home" / "surgeye.db")) as database, database:
+        # The stored move is from 20 s to 24 s. This is how that release stores another, on to 28 s.
+        first, case = database.execute("SELECT id, case_id FROM sources WHERE name LIKE '% moved from %'").fetchone()
+        for table, changes in [
+            ("sources", "id = 99, name = replace(name, '00:20 to 00:24', '00:24 to 00:28')"),
+            *((table, 'source_id = 99, start = 24, "end" = 28') for table in ("coverage", "findings")),
+        ]:
+            key = "id" if table == "sources" else "source_id"
+            database.executescript(f"""
+                CREATE TEMP TABLE copy AS SELECT * FROM {table} WHERE {key} = {first};
+                UPDATE copy SET {changes}; INSERT INTO {table} SELECT * FROM copy; DROP TABLE copy;
+            """)
+    store = make_service().store
+    before = [lane.present for lane in store.timeline(case).lanes("phase")]
+    Corrections(store, case).undo(first)
+    assert [lane.present for lane in store.timeline(case).lanes("phase")] == before
+    assert [list(spans) for spans in before] == [[(0, 28)], [(28, 40)]]
