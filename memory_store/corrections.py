@@ -12,12 +12,10 @@ from memory_store.cases import select_case
 from memory_store.sources import Source, free_name, insert_source
 from memory_store.statements import Statement
 from memory_store.store import Store
-from memory_store.timeline import STAGES, Timeline
+from memory_store.timeline import Timeline
 from perception.errors import NotFoundError
 from perception.evidence import PHASE
 from perception.spans import Span
-
-__all__ = ["STAGES", "Claim", "Correction", "Corrections"]
 
 
 class Claim(BaseModel):

@@ -10,12 +10,10 @@ from memory_store.naming import label_for
 from memory_store.sources import Source
 from memory_store.store import Store
 from perception.datasets import LabelledCase
+from perception.datasets.plain.times import SLACK_SECONDS
 from perception.errors import InputError
 from perception.evidence import Evidence
 from perception.spans import clock
-
-SLACK_SECONDS = 5
-"""Labels can run a little past their footage, as the last of them is rounded up."""
 
 
 def import_labels(store: Store, format_: str, labelled: LabelledCase, onto: Case | None = None) -> Case:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from memory_store.timeline import Lane
+from memory_store.lanes import Lane
 from perception.evidence import PHASE, Interval
 from perception.spans import Spans
 from skills.scope import Scope

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from memory_store.timeline import Lane
+from memory_store.lanes import Lane
 from perception.evidence import Interval
 from perception.spans import Spans, clock
 from skills.citations import MAX_CITATIONS, candidates, cite

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from operator import and_
 
-from memory_store.timeline import Lane, Timeline
+from memory_store.lanes import Lane
+from memory_store.timeline import Timeline
 from perception.agreement import tasks_under
 from perception.spans import NEVER, Spans
 from skills.lexicon import Lexicon, Term, lexicon_for

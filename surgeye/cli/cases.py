@@ -22,18 +22,27 @@ app.add_typer(library.app)
 def import_(
     settings: "Settings",
     root: Annotated[Path, typer.Argument(help="The dataset's folder, or one label file.")],
-    format_: Annotated[str, typer.Option("--format", help="cholec80, multibypass140, plain, ...")],
+    format_: Annotated[str, typer.Option("--format", help="cholec80, multibypass140, plain, ...")] = "plain",
     video: Annotated[str | None, typer.Option(help="Which operation, if there are several.")] = None,
     footage: Annotated[Path | None, typer.Option(help="Its recording. Default: the dataset's, if it has one.")] = None,
     procedure: Annotated[str | None, typer.Option(help="Default: the dataset's procedure.")] = None,
+    into: Annotated[str | None, typer.Option("--case", help="An existing case to add the labels to.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Make a case from a dataset's labels, with or without footage."""
+    """Make a case from a dataset's labels, with or without footage, or add them to a case."""
+    from memory_store.imports import import_into
+    from perception.datasets import read_case
     from surgeye.importing import import_case
     from surgeye.service import Service
 
+    if into and (footage or procedure):
+        raise typer.BadParameter("A case has its own footage and procedure.", param_hint="--case")
     with Service(settings) as service:
-        case = import_case(service, format_, root, video, footage=footage, procedure=procedure)
+        if into:
+            case = service.case(into)
+            import_into(service.store, case.id, format_.lower(), read_case(format_, root, video))
+        else:
+            case = import_case(service, format_, root, video, footage=footage, procedure=procedure)
     typer.echo(case.model_dump_json() if as_json else _line(case))
 
 

@@ -54,6 +54,12 @@ def test_import_ask_trace_and_delete(surgeye, labels):
     assert json.loads(surgeye("cases", "--json")[1]) == []
 
 
+def test_labels_are_imported_into_an_existing_case(surgeye, service, labels):
+    case = add_unsure(service.store)
+    assert json.loads(surgeye("import", labels, "--case", case.id, "--json")[1])["id"] == case.id
+    assert list(service.timeline(case.id).lane("detection", "hook").present) == [(0, 4), (10, 30)]
+
+
 def test_labels_are_imported_with_footage_that_fits(surgeye, labels, tmp_path):
     code, _, error = surgeye("import", "--format", "plain", labels, "--footage", write_video(tmp_path / "a.mp4", 2, 2))
     assert (code, "ends at 2 s" in error) == (2, True)

@@ -35,7 +35,7 @@ class Import(BaseModel):
 
 class NewImport(Import):
     renamed: dict[str, str] = Field(description="The case's own label for each name that the file has otherwise.")
-    notes: list[str] = Field([], description="Sentences on what was skipped or assumed.")
+    notes: list[str] = Field(description="Sentences on what was skipped or assumed.")
 
 
 @router.get("")

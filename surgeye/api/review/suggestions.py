@@ -1,7 +1,6 @@
 """Questions that a case's evidence can answer."""
 
-from memory_store.corrections import STAGES
-from memory_store.timeline import Timeline
+from memory_store.timeline import STAGES, Timeline
 from perception.evidence import DETECTION, EVENT
 from perception.spans import clock
 from skills.phrasing import spoken
