@@ -18,7 +18,7 @@ from perception.spans import clock
 T = TypeVar("T")
 Colour = tuple[int, int, int]
 
-_COLUMNS, _WIDTH, _HEIGHT, _CAPTION, _MARGIN = 4, 384, 240, 44, 8
+_COLUMNS, _WIDTH, _HEIGHT, _CAPTION, _MARGIN, _LINE = 4, 384, 240, 44, 8, 15
 _PAPER, _INK = (24, 24, 28), (235, 235, 235)
 
 
@@ -48,7 +48,7 @@ def draw_sheet(samples: Sequence[Sample]) -> PIL.Image.Image:
 
 def _tile(sample: Sample, colours: dict[str, Colour]) -> PIL.Image.Image:
     def colour(label: str) -> Colour:
-        red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(0.33 + 0.382 * len(colours), 0.75, 1))
+        red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(0.33 + 0.382 * len(colours), 0.65, 1))
         return colours.setdefault(label, (red, green, blue))
 
     picture = PIL.ImageOps.contain(PIL.Image.fromarray(sample.load_image()), (_WIDTH, _HEIGHT))
@@ -68,9 +68,14 @@ def _tile(sample: Sample, colours: dict[str, Colour]) -> PIL.Image.Image:
         x1, y1, x2, y2 = (value * (side - 1) for value, side in zip(box.box, picture.size * 2, strict=True))
         pen.rectangle((x1, y1, x2, y2), outline=colour(box.label), width=2)
         tags.append((box.label, x1 + 3, y1 - 17))
-    for label, x, y in tags:
-        place = max(2, min(x, _WIDTH - font.getlength(label) - 2)), max(1, y)
-        pen.text(place, label, colour(label), font, stroke_width=2, stroke_fill=_PAPER)
+    taken: list[tuple[float, float, float]] = []
+    for label, x, y in sorted(tags, key=lambda tag: tag[2]):
+        length = font.getlength(label)
+        x, y = max(2, min(x, _WIDTH - length - 2)), max(1, y)
+        while any(x < right and left < x + length and abs(y - top) < _LINE for left, right, top in taken):
+            y += 2
+        taken.append((x, x + length, y))
+        pen.text((x, y), label, colour(label), font, stroke_width=2, stroke_fill=_PAPER)
     moment = "" if sample.time is None else f" at {clock(sample.time)}"
     flagged = [label for task in sample.labels for label in sample.present(task)]
     lines = f"{sample.dataset}/{sample.video}{moment}", ", ".join(dict.fromkeys(flagged))

@@ -39,7 +39,9 @@ class DataFolder:
         only = self.names[0] if len(self.names) == 1 else None
         self._listed = read_splits(splits, self._operation, only) if splits else {}
         self._drawn: dict[str, str] = {}
-        if splits:
+        if splits and not self._listed:
+            self.notes.add(f"{splits.name} has no rows, so every operation is split by seed.")
+        elif splits:
             self._check_rows(splits, inherited=splits.parent in above)
 
     @property

@@ -55,6 +55,15 @@ export function showExports(review) {
         file("coco", "COCO", found(review.task("detection")) || found(review.task("segmentation"))),
       ),
       option(
+        "Boxes and masks with pictures",
+        "A zip for CVAT and the like. Its pictures are not certified de-identified: look before you share.",
+        file(
+          "coco-pictures",
+          "COCO ZIP",
+          review.case.width > 0 && ["detection", "segmentation"].some((task) => found(review.task(task))),
+        ),
+      ),
+      option(
         "Corrections",
         "A dataset to train on. Its footage is blanked like a clip.",
         file("corrections", "ZIP", review.corrections.length > 0),

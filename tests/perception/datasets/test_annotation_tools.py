@@ -226,8 +226,9 @@ _BORIS = {
 
 
 @pytest.mark.parametrize("layout", _BORIS)
-def test_each_of_boris_s_tables_gives_the_same_episodes(write, layout):
-    case = read_case("boris", write("export.csv", _BORIS[layout]))
+@pytest.mark.parametrize("separator", ",;")
+def test_each_of_boris_s_tables_gives_the_same_episodes(write, layout, separator):
+    case = read_case("boris", write("export.csv", _BORIS[layout].replace(",", separator)))
 
     assert case.name == "op1"
     assert episodes(case) == [

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from perception.datasets.label_files import entry
+from perception.datasets.names import name_key
 from perception.datasets.plain.files import LabelFolder
 from perception.datasets.plain.readers.tables import LabelTable
 from perception.datasets.plain.statements import Interval
 from perception.datasets.plain.tasks import KNOWN_TASKS, task_name
-from perception.datasets.row import Row
+from perception.datasets.row import GROUPED, Row
 
 _MEDIA_COLUMNS = ("media_file_name", "media_file_path", "media_file")
 _READ = frozenset(
@@ -30,13 +31,14 @@ def read(folder: LabelFolder, files: list[tuple[Path, LabelTable]]) -> Iterator[
         above = {cells[0].strip().lower(): cells[1].strip() for _, cells in table.preamble if len(cells) > 1}
         observations: dict[str, list[Row]] = defaultdict(list)
         for row in table:
-            observations[row.get("observation_id") or above.get("observation id", "")].append(row)
+            observations[name_key(row.get("observation_id"))].append(row)
         modifiers = [column for column in table.columns if column.startswith("modifier")]
         filled = {
             column for rows in observations.values() for row in rows for column in table.columns if row.get(column)
         }
         source.skip_columns(folder, {*_READ, *_MEDIA_COLUMNS, *modifiers, *(table.columns.keys() - filled)})
-        for name, rows in observations.items():
+        for rows in observations.values():
+            name = rows[0].get("observation_id") or above.get("observation id", "")
             with entry(table.path, "time offset"):
                 offset = float((rows[0].get("time_offset") or above.get("time offset (s)") or "0").replace(",", "."))
             if offset:
@@ -65,14 +67,14 @@ def _episodes(
             task, label = folder.classify(behaviour, group)
         if folder.skips(label):
             continue
-        status, key = row.text("status").upper(), (row.get("subject"), task, label)
-        time = round(row.seconds("start" if "start" in row.table.columns else "time") - offset, 6)
+        status, key = row.label("status").upper(), (row.get("subject"), task, label)
+        time = round(_seconds(row, "start" if "start" in row.table.columns else "time") - offset, 6)
         where = row.table.sheet.where(row.line)
         interval = Interval(
             file=row.table.sheet.path, where=where, videos=videos, task=task, label=label, start=time, end=None
         )
         if status == "STATE":
-            interval.end = round(row.seconds("stop") - offset, 6)
+            interval.end = round(_seconds(row, "stop") - offset, 6)
             yield interval
         elif status == "POINT":
             yield interval
@@ -88,3 +90,9 @@ def _episodes(
             raise row.error(f"the behaviour's type is {status!r}, not START, STOP, POINT or STATE.")
     for interval in started.values():
         raise interval.error(f"{interval.label} starts and never stops. BORIS's 'Fix unpaired events' closes it.")
+
+
+def _seconds(row: Row, column: str) -> float:
+    """BORIS writes three decimals and no thousands separators, so `5.000` is not ambiguous here."""
+    text = row.text(column)
+    return float(text.replace(",", ".")) if GROUPED.fullmatch(text) else row.seconds(column)
