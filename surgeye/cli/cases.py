@@ -1,7 +1,6 @@
-"""`surgeye import`, `cases`, `procedure`, `delete` and `trace`."""
+"""`surgeye cases`, `procedure`, `delete` and `trace`."""
 
 import json
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,35 +14,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 app.add_typer(library.app)
-
-
-@app.command("import")
-@with_settings(*STORE)
-def import_(
-    settings: "Settings",
-    root: Annotated[Path, typer.Argument(help="The dataset's folder, or one label file.")],
-    format_: Annotated[str, typer.Option("--format", help="cholec80, multibypass140, plain, ...")] = "plain",
-    video: Annotated[str | None, typer.Option(help="Which operation, if there are several.")] = None,
-    footage: Annotated[Path | None, typer.Option(help="Its recording. Default: the dataset's, if it has one.")] = None,
-    procedure: Annotated[str | None, typer.Option(help="Default: the dataset's procedure.")] = None,
-    into: Annotated[str | None, typer.Option("--case", help="An existing case to add the labels to.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Make a case from a dataset's labels, with or without footage, or add them to a case."""
-    from memory_store.imports import import_into
-    from perception.datasets import read_case
-    from surgeye.importing import import_case
-    from surgeye.service import Service
-
-    if into and (footage or procedure):
-        raise typer.BadParameter("A case has its own footage and procedure.", param_hint="--case")
-    with Service(settings) as service:
-        if into:
-            case = service.case(into)
-            import_into(service.store, case.id, format_.lower(), read_case(format_, root, video))
-        else:
-            case = import_case(service, format_, root, video, footage=footage, procedure=procedure)
-    typer.echo(case.model_dump_json() if as_json else _line(case))
 
 
 @app.command()
@@ -65,7 +35,7 @@ def cases(
         typer.echo(json.dumps([case.model_dump(mode="json") for case in found]))
     else:
         typer.echo(
-            "\n".join(map(_line, found)) or ("No case matches." if search or where else "There are no cases yet.")
+            "\n".join(map(case_line, found)) or ("No case matches." if search or where else "There are no cases yet.")
         )
 
 
@@ -87,7 +57,7 @@ def procedure(
                 named = service.analyse(case, progress)
         if why := service.timeline(case).why_withheld:
             typer.echo(why, err=True)
-    typer.echo(named.model_dump_json() if as_json else _line(named))
+    typer.echo(named.model_dump_json() if as_json else case_line(named))
 
 
 @app.command()
@@ -110,7 +80,7 @@ def trace(settings: "Settings", trace_id: str) -> None:
         typer.echo(service.store.traces.get(trace_id).model_dump_json(indent=2))
 
 
-def _line(case: "Case") -> str:
+def case_line(case: "Case") -> str:
     from perception.spans import clock
 
     details = "".join(f"  {key}={value!r}" for key, value in case.metadata.items())
