@@ -37,7 +37,9 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     """In the encodings that Excel saves: UTF-8, UTF-16 and, for its plain CSV, Windows-1252."""
-    text = UnicodeDammit(read_bytes(path) or "", user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if not (data := read_bytes(path)):
+        return ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     return io.StringIO(text, newline=None).read()
 
 

@@ -43,10 +43,10 @@ def close_intervals(folder: LabelFolder, operation: Operation, footage: Footage 
         _keep_apart(phases)
         for still in (each for each in operation.stills if each.time is not None and task in each.labels):
             time = still.time or 0.0
-            phase = phases[bisect_right(starts, time) - 1] if starts and time >= starts[0] else None
+            around = phases[bisect_right(starts, time) - 1] if starts and time >= starts[0] else None
             named = [label for label, present in still.labels[task].items() if present]
-            if phase and time < _end(phase) and named not in ([], [phase.label]):
-                other = f"{phase.label} ({phase.beside(still)})"
+            if around and time < _end(around) and named not in ([], [around.label]):
+                other = f"{around.label} ({around.beside(still)})"
                 raise still.error(f"the {task} at {clock(time)} is both {named[0]} and {other}.")
 
 

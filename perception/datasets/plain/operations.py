@@ -193,7 +193,7 @@ def _told_apart(chains: Iterable[Chain]) -> dict[Chain, str]:
 
 def _names(folder: LabelFolder, chains: Iterable[Chain]) -> dict[Chain, str]:
     """Of the spellings of one name, the first is used."""
-    names, first = {}, dict[str, str]()
+    names, first = dict[Chain, str](), dict[str, str]()
     for chain, spelling in _told_apart(chains).items():
         names[chain] = first.setdefault(name_key(spelling), spelling)
         if spelling != normalize("NFC", chain[-1]):

@@ -17,6 +17,7 @@ from perception.datasets.plain.paths import chain, folded, original, stem, subse
 from perception.datasets.plain.statements import Still
 from perception.datasets.sample import LabelledBox
 
+_Rank = tuple[int, ...]
 _Folder = dict[str, list[Path]]
 """Pictures by their folded names, without the file type."""
 
@@ -29,7 +30,7 @@ class PictureFinder:
         self._folders: dict[Path, _Folder] = defaultdict(lambda: defaultdict(list))
         for path in folder.pictures:
             self._folders[path.parent][folded(path.stem)].append(path)
-        self._ranked: dict[object, list[tuple[object, _Folder]]] = {}
+        self._ranked: dict[object, list[tuple[_Rank, _Folder]]] = {}
         contexts = {(still.file.parent, still.videos, still.hint) for still in stills}
         self._claimed = {key for context in contexts for key in self._keys(*context)}
 
@@ -56,12 +57,12 @@ class PictureFinder:
 
     def _rank(
         self, stated: PurePosixPath, beside: Path, videos: tuple[str, ...], hint: str, part: str
-    ) -> list[tuple[object, _Folder]]:
+    ) -> list[tuple[_Rank, _Folder]]:
         """The folders that could hold a picture, likeliest first. None of them belongs to another operation."""
         wanted, own = [name_key(name) for name in chain(stated)], self._keys(beside, videos, hint)
         part = subset(stated) or subset(self._folder.relative(beside)) or part
         exact = [folded(str(base / stated)) for base in (beside, self._folder.root, self._folder.root / "images")]
-        ranked = []
+        ranked: list[tuple[_Rank, _Folder]] = []
         for folder, pictures in self._folders.items():
             inside = self._folder.relative(folder)
             keys = [name_key(name) for name in chain(inside)]

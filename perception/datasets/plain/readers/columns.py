@@ -32,7 +32,7 @@ class Columns:
         self.lists: dict[str, dict[str, list[str]]] = {}
         """For each column, all of its labels by task."""
         self._cells: dict[tuple[str, str], list[tuple[str, str]]] = {}
-        constant = {}
+        constant: dict[str, tuple[str, str]] = {}
         for column, heading in table.headings.items():
             if column in _PLACING or folder.skips(heading):
                 continue

@@ -197,9 +197,8 @@ def _rate(regions: list[Region]) -> float | None:
             rate = region["framesCount"] / duration
             return round(rate) if rate >= 1 and abs(rate - round(rate)) * duration <= 1 else rate
     timed = [key for region in regions for key in region.get("sequence", ()) if key.get("time")]
-    return (
-        round(last["frame"] / last["time"], 3) if (last := max(timed, key=lambda key: key["time"], default=0)) else None
-    )
+    last = max(timed, key=lambda key: key["time"], default=None)
+    return round(last["frame"] / last["time"], 3) if last else None
 
 
 def _spans(folder: LabelFolder, about: Statement, region: Region) -> Iterator[Interval]:
@@ -209,13 +208,13 @@ def _spans(folder: LabelFolder, about: Statement, region: Region) -> Iterator[In
     in_frames = "ranges" in region
     if in_frames and not about.rate and not folder.options.fps:
         folder.notes.add("Label Studio counts 24 frames a second unless its project says otherwise. If so, set `fps`.")
+    interval = partial(Interval, file=about.file, where=about.where, videos=about.videos, rate=about.rate)
     for name in _names(region):
         task, label = folder.classify(name, region.get("from_name", ""))
         # Frames count from 1, and a range includes its last.
         for span in [] if folder.skips(label) else region.get("ranges", [region]):
             start, end = float(span["start"]) - in_frames, float(span["end"])
-            origin = {"file": about.file, "where": about.where, "videos": about.videos, "rate": about.rate}
-            yield Interval(**origin, task=task, label=label, start=start, end=end, in_frames=in_frames)
+            yield interval(task=task, label=label, start=start, end=end, in_frames=in_frames)
 
 
 def _tracks(folder: LabelFolder, about: Statement, regions: list[Region]) -> list[Canvas]:

@@ -66,7 +66,7 @@ def _only_black_and_white(masks: list[Path]) -> bool:
 
 def _colours(folder: LabelFolder, path: Path) -> Palette:
     """Lines of `label:red,green,blue:parts:actions`."""
-    names, ignored = {}, [_VOC_VOID]
+    names, ignored = dict[int, str](), [_VOC_VOID]
     for line, text in enumerate(read_text(path).splitlines(), 1):
         if text.strip() and not text.startswith("#"):
             with entry(path, f"line {line}"):
