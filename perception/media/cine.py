@@ -71,7 +71,7 @@ class Cine:
         with dicom.opener() as file:
             file.seek(dicom.start)
             if dicom.syntax.is_compressed and dicom.syntax != uid.RLELossless:
-                frame = get_frame(file, index, number_of_frames=self._count)  # type: ignore[arg-type]
+                frame = get_frame(file, index, number_of_frames=self._count)
                 if dicom.syntax in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit) and header.BitsStored <= 8:
                     return _ordinary_jpeg(frame, header)
                 if dicom.syntax == uid.JPEGExtended12Bit and header.SamplesPerPixel == 1:
@@ -106,7 +106,7 @@ def _deep_grey_jpeg(frame: bytes, header: pydicom.Dataset) -> np.ndarray:
     codec.options = {"max_pixels": str((header.Columns + 64) * (header.Rows + 64))}
     (picture,) = codec.decode(av.Packet(frame))
     _check_same_size((picture.width, picture.height), header)
-    return picture.to_ndarray(format="gray16le") >> 4
+    return np.asarray(picture.to_ndarray(format="gray16le"), np.uint16) >> 4
 
 
 def _check_same_size(size: tuple[int, int], header: pydicom.Dataset) -> None:

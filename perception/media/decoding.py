@@ -47,8 +47,8 @@ def _vetted(items: Iterable[_Item], codec: av.VideoCodecContext) -> Iterator[tup
     waiting: list[av.VideoFrame] = []
     for item in items:
         corrupt = isinstance(item, av.VideoFrame) and item.is_corrupt
-        between = isinstance(item, av.VideoFrame) and item.pict_type == av.video.frame.PictureType.B
-        if between and not corrupt and codec.has_b_frames and len(waiting) < _LONGEST_RUN:
+        may_wait = codec.has_b_frames and not corrupt and len(waiting) < _LONGEST_RUN
+        if may_wait and isinstance(item, av.VideoFrame) and item.pict_type == av.video.frame.PictureType.B:
             waiting.append(item)
             continue
         yield from ((frame, corrupt) for frame in waiting)
