@@ -183,7 +183,7 @@ def _told_apart(chains: Iterable[Chain]) -> dict[Chain, str]:
     endings: dict[str, dict[Chain, tuple[str, ...]]] = defaultdict(dict)
     for chain in dict.fromkeys(chains):
         endings[name_key(chain[-1])][chain] = tuple(map(name_key, chain))
-    names = {}
+    names: dict[Chain, str] = {}
     for keys in endings.values():
         longest = max(keys.values(), key=len)
         alike = all(key == longest[-len(key) :] for key in keys.values())
