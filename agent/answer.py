@@ -16,7 +16,7 @@ class Answer(BaseModel):
     unit: Unit | None = None
     bounds: tuple[int | float, int | float] | None = None
     """For a number or a time, the range that the gaps in the evidence leave."""
-    citations: list[Interval | CaseInterval] = []
+    citations: list[CaseInterval | Interval] = []
     """In an answer across cases, each has its `case_id`."""
     query: str | None = None
     """The expression that was evaluated."""

@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 from rapidfuzz.distance import OSA
 from spellchecker import SpellChecker
 
+from perception.vocabulary import spell_signs
+
 WORD = re.compile(r"[^\W_]+")
 
 SMALL_WORDS = frozenset("a an the of and from in into to s is was were be being been get gets got their its".split())
@@ -18,7 +20,7 @@ _ENDINGS = re.compile(r"(?<=\w{3})(?:(?<=\w{4})at)?(?:e?ing|ed|ion|e?ment|ure|e)
 
 def words(text: str) -> list[str]:
     """The words that carry a phrase's meaning."""
-    return [word for word in WORD.findall(text.lower()) if word not in SMALL_WORDS]
+    return [word for word in WORD.findall(spell_signs(text).lower()) if word not in SMALL_WORDS]
 
 
 @lru_cache(maxsize=8192)

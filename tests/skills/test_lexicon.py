@@ -67,3 +67,9 @@ def test_the_recording_and_now_may_be_quoted_like_labels(store):
     case = add_case(store)
     assert run(case, "duration('video')").value == 600
     assert run(case, "seen('hook', at='now')", at=100).value is True
+
+
+def test_a_sign_is_part_of_a_name():
+    lexicon = Lexicon({"event": ["stone_over_5_mm", "stone_under_5_mm"]})
+    found = [lexicon.match(name).terms[0].name for name in ("stone >5 mm", "stone <5 mm")]
+    assert found == ["stone_over_5_mm", "stone_under_5_mm"]

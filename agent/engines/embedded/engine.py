@@ -54,7 +54,8 @@ class EmbeddedEngine:
             ]
             if sum(map(len, (*pages, asked))) + _ROOM_TO_WRITE > model.forwards.capacity:
                 return Reply(problem="The question is too long for the embedded model.", prompt=listed + written)
-            model.forwards.hold(pages, lambda done: request.deadline.check())
+            with request.deadline.paused():  # A page is read only once, so that is part of the set-up.
+                model.forwards.hold(pages, lambda done: request.deadline.check())
             cached, score = model.forwards.begin(asked), _Scorer(model, asked, request.deadline)
             found = likeliest(
                 model.tokenizer,
