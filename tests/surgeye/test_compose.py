@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 import httpx2
+import numpy as np
 import pytest
 
 from memory_store.backup import check_backup
@@ -16,6 +17,7 @@ from perception.network.weights import fetch
 from tests.containers import Deployment
 from tests.processes import ROOT
 from tests.servers import program, wait_for
+from tests.sounds import wav
 from tests.stand_ins import ScriptedChat
 from tests.videos import write_video
 
@@ -107,6 +109,7 @@ def test_the_deployment_analyses_a_real_clip_answers_and_loses_nothing(deploymen
     frames = client.post("/v1/perception/detection", files={"file": clip}, data={"fps": 0.5}).json()["frames"]
     assert [frame["time"] for frame in frames] == [0, 2]
     assert client.get(f"{case}/clip?start=0&end=1").is_success
+    assert client.post("/v1/speech", content=wav(np.zeros(16_000))).json() == {"detail": "No speech was heard."}
     assert "surgeye_workers 1.0" in client.get("/metrics").text
 
     (backups := tmp_path / "backups").mkdir()
