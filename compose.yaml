@@ -63,6 +63,7 @@ x-perception: &perception
   environment: &perception-settings
     SURGEYE_API_KEYS: *model-key
     SURGEYE_PACK: ${SURGEYE_PACK:-}
+    SURGEYE_SPEECH_MODEL: ${SURGEYE_SPEECH_MODEL:-}
   volumes: ["models:/home/surgeye/.cache", "packs:/packs"]
   shm_size: 8gb  # For the loaders of `surgeye train`.
 
