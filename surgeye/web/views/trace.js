@@ -12,6 +12,9 @@ export async function traceView({ id, signal }) {
   const address = item.id
     ? `/cases/${encodeURIComponent(item.id)}?${new URLSearchParams(conversation)}`
     : `/compare?${new URLSearchParams({ view: "ask", ...conversation })}`;
+  const rest = `/conversations/${encodeURIComponent(trace.conversation_id)}`;
+  const turns = item.id ? await api(casePath(item.id, rest), { signal }) : [];
+  const isOutdated = turns.find((turn) => turn.id === trace.id)?.outdated;
   const sum = (key) => trace.steps.reduce((total, step) => total + (step[key] ?? 0), 0).toLocaleString("en");
   const count = (type) => trace.steps.filter((step) => step.type === type).length;
   const json = () =>
@@ -28,6 +31,7 @@ export async function traceView({ id, signal }) {
     ),
     h(
       `.reply.${trace.status}`,
+      isOutdated && h("p.outdated", "The evidence has changed since. Open the conversation to answer again."),
       outcome(trace.status),
       h("p.text", trace.answer.answer),
       citations(trace.answer.citations, address),

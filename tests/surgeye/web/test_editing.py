@@ -194,6 +194,8 @@ def test_the_page_follows_another_reviewer_and_marks_the_answers_that_changed(vi
     page.reload()
     expect(page.locator(".turn", has=page.locator(".outdated:visible"))).to_contain_text(["started at 00:20"])
     assert len(service.engine.requests) == 2
+    page.get_by_role("link", name="Trace", exact=True).nth(1).click()
+    expect(page.locator(".page .outdated")).to_contain_text("The evidence has changed since.")
 
 
 def test_the_playhead_now_the_conversation_and_a_pending_question_are_kept(visit, service, case, monkeypatch):
