@@ -16,7 +16,7 @@ from surgeye.api.common import UPLOADS, Wired
 from surgeye.api.forms import UNLIMITED, form_schema, read_form
 from surgeye.scoring import Scoring, score
 
-router = APIRouter(prefix="/v1/cases/{case_id}/labels", tags=["review"])
+router = APIRouter(prefix="/v1/cases/{case_id}", tags=["review"])
 
 MAX_FILE = 100 * 2**20
 
@@ -38,14 +38,14 @@ class NewImport(Import):
     notes: list[str] = Field(description="Sentences on what was skipped or assumed.")
 
 
-@router.get("")
+@router.get("/labels")
 def list_imports(case_id: str, service: Wired) -> list[Import]:
     """Newest first, which is the order in which they count."""
     return [_import(source) for source in service.timeline(case_id).sources if source.kind == "import"]
 
 
 @router.post(
-    "",
+    "/labels",
     max_body_size=UNLIMITED,
     openapi_extra={"requestBody": {"required": True, "content": form_schema(LabelFile, parts=False)}},
 )
@@ -80,7 +80,7 @@ def score_model(case_id: str, service: Wired) -> Scoring:
     return score(service.timeline(case_id))
 
 
-@router.delete("/{import_id}")
+@router.delete("/labels/{import_id}")
 def remove_import(case_id: str, import_id: int, service: Wired) -> Import:
     """What lay under the labels shows again."""
     sources = [source for source in service.timeline(case_id).sources if source.kind != "correction"]

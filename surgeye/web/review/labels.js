@@ -18,7 +18,7 @@ export function labelsPanel(review) {
     const version = (wanted = review.panel === "labels" ? review.revision : undefined);
     if (version === undefined) return showLanes(null);
     const get = (rest) => api(review.path(rest), { signal: review.signal });
-    const [imports, scoring] = await Promise.all([get("/labels"), get("/labels/scores")]);
+    const [imports, scoring] = await Promise.all([get("/labels"), get("/scores")]);
     if (version !== wanted) return;
     showLanes(scoring.tasks.length ? scoring : null);
     if (!imports.length) {

@@ -92,7 +92,7 @@ def test_labels_are_imported_under_the_cases_names_scored_and_removed(client, pa
     assert send(text).json()["id"] == made["id"] and len(client.get(f"{path}/labels").json()) == 1
     assert lane(client, path, "clipping_cutting") == [[40, 60]]
 
-    scores = client.get(f"{path}/labels/scores").json()
+    scores = client.get(f"{path}/scores").json()
     phases, tools = scores["tasks"]
     assert (phases["accuracy"], phases["unknown"]) == (0.5, ["Suturing"])
     assert [(s["label"], s["precision"], s["recall"]) for s in tools["scores"]] == [("hook", 0.5, 0.6667)]
