@@ -101,7 +101,7 @@ def _correction(source: Source, claims: dict[int, list[Claim]]) -> Correction:
 
 def _claims(timeline: Timeline) -> dict[int, list[Claim]]:
     """By the id of their correction."""
-    claims = defaultdict(list)
+    claims: dict[int, list[Claim]] = defaultdict(list)
     tasks = {task for source in timeline.sources if source.kind == "correction" for task in source.labels}
     for lane in (lane for task in timeline.labels if task in tasks for lane in timeline.lanes(task)):
         for verdict in (verdict for verdict in lane.verdicts if verdict.source.kind == "correction"):
