@@ -10,10 +10,15 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from agent.answer import Answer
-from memory_store.cases import Case
+from memory_store.cases import LIBRARY_ID, Case
+from memory_store.details import Detail
 from memory_store.traces import Trace
 from perception.errors import InputError
 from perception.evidence import Interval
+from surgeye.cohort.curves import curves
+from surgeye.cohort.sheets import curves_sheet, table_sheet
+from surgeye.cohort.table import Selection, cohort
+from surgeye.details_sheet import SheetReport, import_details
 from surgeye.exports import FORMATS, FormatName
 from surgeye.exports.clip import check_span, clip_name, write_clip
 from surgeye.exports.operative_note import NoteTemplates, OperativeNote, draft_note
@@ -51,6 +56,32 @@ class SurgEye:
         """Newest first."""
         return [Operation(case.id, self._service) for case in self._service.cases()]
 
+    def import_details(self, path: str | os.PathLike[str], day_first: bool | None = None) -> SheetReport:
+        """Set details from a CSV or .xlsx file with a row for each case. `day_first` settles dates like 03/04/2024."""
+        return import_details(self._service, Path(path).expanduser(), day_first)
+
+    def ask(self, question: str, *, after: Answer | None = None) -> Answer:
+        """A question about all cases. Nothing is analysed for it."""
+        return self._service.ask(LIBRARY_ID, question, conversation_id=after.conversation_id if after else None)
+
+    def query(self, text: str, after: Answer | None = None) -> Answer:
+        """`ask` for an expression such as `median(duration(hook))`, with no language model."""
+        return self._service.query(LIBRARY_ID, text, conversation_id=after.conversation_id if after else None)
+
+    def table(self, *measures: str, where: str | None = None, procedure: str | None = None) -> Any:
+        """A pandas DataFrame with a row for each case: its details, and these queries or the length of each phase."""
+        found = cohort(self._service.library(), Selection(procedure=procedure, where=where), measures)
+        if found.cannot_tell:
+            warnings.warn(f"Left out, as `where` cannot be told of them: {', '.join(found.cannot_tell)}.", stacklevel=2)
+        return table_sheet(self._service.store, found).frame()
+
+    def curves(
+        self, measure: str, by: str = "surgeon", *, where: str | None = None, procedure: str | None = None
+    ) -> Any:
+        """A pandas DataFrame with the points of each surgeon's learning curve, and their CUSUM."""
+        found = curves(self._service.library(), Selection(procedure=procedure, where=where), measure, by)
+        return curves_sheet(self._service.store, found).frame()
+
     def plan_reel(self, query: str, cases: Iterable["Operation | str"], **options: Any) -> Reel:
         """What `reel` would cut. The options are `before`, `after`, `title`, `caption` and `overlays`."""
         ids = [case if isinstance(case, str) else case.id for case in cases]
@@ -83,6 +114,11 @@ class Operation:
     @property
     def info(self) -> Case:
         return self._service.case(self.id)
+
+    def describe(self, name: str | None = None, **details: Detail | None) -> Self:
+        """Rename it, or set details such as `surgeon` and `date`. None removes one."""
+        self._service.describe(self.id, name, details)
+        return self
 
     def ask(self, question: str, *, at: float | None = None, after: Answer | None = None) -> Answer:
         """Analyses what the question needs. `at` is its "now" in seconds, and `after` the answer that it follows up."""

@@ -74,3 +74,13 @@ def unsure_evidence():
 def add_unsure(store, name="unsure.mp4"):
     case = Case(name=name, procedure="cholecystectomy", duration=100, status="ready", progress=1)
     return store.add_case(case, "pack", "doubting", unsure_evidence())
+
+
+def add_surgeons(store):
+    """The ids of four cases by name. By date, a fellow's preparations take 50, 30 and 10 s, and a resident's 40 s."""
+    cases = {"a": ("Fellow", 2, 30), "b": ("Fellow", 1, 50), "c": ("Fellow", 3, 10), "d": ("Resident", 4, 40)}
+    ids = {name: add_labelled(store, name, boundary=seconds).id for name, (*_, seconds) in cases.items()}
+    store.cases.describe(
+        {ids[n]: {"surgeon": who, "date": f"2024-0{month}-10"} for n, (who, month, _) in cases.items()}
+    )
+    return ids

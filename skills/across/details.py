@@ -18,6 +18,7 @@ from skills.view import CaseView
 from skills.words import WORD
 
 TAGS = ("tags", "tag")
+LACKS_DETAIL = "It has no"
 _PERIOD = re.compile(r"\d{4}(-\d\d){0,2}")
 
 of_a_case = partial(operator, is_across=True)
@@ -28,7 +29,7 @@ def detail(view: CaseView, key: Word) -> Detail:
     """One of a case's details, or its `name`, `procedure`, `year` or `month`. It is compared with text or a number."""
     value = detail_of(cast(MemberView, view).member, key)
     if value is None and key not in TAGS:  # A case without tags is known to have none.
-        raise UnavailableError(f"It has no {spoken(key)}.")
+        raise UnavailableError(f"{LACKS_DETAIL} {spoken(key)}.")
     return Detail(key, "" if value is None else value)
 
 

@@ -7,7 +7,7 @@ from statistics import fmean, median
 from typing import Annotated, Any, TypeVar
 
 from perception.spans import EPSILON
-from skills.across.details import items_of
+from skills.across.details import LACKS_DETAIL, items_of
 from skills.across.types import Cases, Group, Groups, Ranking, Table
 from skills.errors import UnavailableError, UnknownError
 from skills.figures import extent
@@ -179,7 +179,7 @@ def _grouped(survey: Survey, cells: Sequence[Cell], by: Node, figure: Callable[[
         names = items_of(own.result) if own.status == "answered" else []
         survey.groups[cell.member] = ", ".join(names)
         if not names:
-            survey.cells[cell.member] = Cell(cell.member, "unavailable", note=own.note)
+            survey.cells[cell.member] = Cell(cell.member, "unavailable", note=own.note or f"{LACKS_DETAIL} tags.")
         for name in names:
             groups[spellings.setdefault(name.casefold(), name)].append(cell)
     known = {name: found for name, own in groups.items() if (found := [c for c in own if c.status == "answered"])}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from skills.across.details import LACKS_DETAIL
 from skills.across.rows import bounds_of, citation_of, row_of
 from skills.across.types import Cases, Group, Groups, Ranking, Table
 from skills.citations import MAX_CITATIONS
@@ -112,10 +113,13 @@ def _among_the_rest(survey: Survey) -> str:
 
 def _apart(cells: Sequence[Cell]) -> list[str]:
     known = [cell for cell in cells if cell.status == "answered"]
-    unknown, absent = list(filter(_cannot_tell, cells)), [cell for cell in cells if cell.status == "absent"]
+    undescribed = [cell for cell in cells if _cannot_tell(cell) and str(cell.note).startswith(LACKS_DETAIL)]
+    unknown = [cell for cell in cells if _cannot_tell(cell) and not str(cell.note).startswith(LACKS_DETAIL)]
+    absent = [cell for cell in cells if cell.status == "absent"]
     parts = [cell for cell in known if not is_whole(cell.member)]
     lists = {
         "The evidence cannot tell in {}": unknown,
+        "Left out for lack of that detail: {}": undescribed,
         "It did not occur in {}, left out": absent,
         "Left out as no whole operation: {}": [cell for cell in cells if cell.note == NOT_WHOLE],
         "This includes what is no whole operation: {}": parts,

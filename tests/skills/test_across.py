@@ -98,7 +98,10 @@ def test_values(library, query, value):
 @pytest.mark.parametrize(
     ("query", "reason"),
     [
-        ('cases(seen(bipolar, during=between("1:30", "2:00")), where=case.grade == 2)', "cannot tell in c, d and clip"),
+        (
+            'cases(seen(bipolar, during=between("1:30", "2:00")), where=case.grade == 2)',
+            "cannot tell in c and d. Left out for lack of that detail: clip.",
+        ),
         ('every_case(never(bipolar), where=case.name != "a" and case.name != "clip")', "cannot tell in c and d"),
         ('cases(case.surgeon == "Registrar")', "No case has the surgeon \u201cRegistrar\u201d"),
         ("count_cases(by=case.hospital)", "No case has the detail \u201chospital\u201d"),

@@ -14,13 +14,16 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json, to_jsonable_python
 from starlette.types import Receive, Scope, Send
 
+from memory_store.cases import LIBRARY_ID
 from perception.errors import InputError
+from skills.across.details import known_details
 from skills.presets import PRESETS, written
-from skills.reference import guide
+from skills.reference import guide, guide_across
 from skills.registry import operators
 from surgeye.api.common import QUESTIONS
 from surgeye.api.departures import abandoned
 from surgeye.api.errors import describe, explain
+from surgeye.listing import select_cases
 from surgeye.service import Service
 
 _INSTRUCTIONS = (
@@ -30,11 +33,20 @@ _INSTRUCTIONS = (
     "which is never the same as no. One that is `unclear` has `choices`, each with a query to run. A citation "
     "whose `unsure` is true is a place for a person to look, and must not be reported as a finding."
 )
+_ROWS = 200
 _RESULT = ("text", "status", "value", "unit", "bounds", "citations", "query", "choices")
 
 
 class _Case(BaseModel):
-    case_id: str = Field(description="From list_cases.")
+    case_id: str = Field(description="From list_cases, or `all` for every case.")
+
+
+class _Listing(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    search: str = Field("", description="Words that a case's name, procedure, status or details must have.")
+    limit: int = Field(50, ge=1, le=200)
+    offset: int = Field(0, ge=0, description="The last page's `next_offset`.")
 
 
 class _View(_Case):
@@ -77,9 +89,13 @@ class McpEndpoint:
 
     def _run(self, name: str, arguments: dict[str, Any], left: threading.Event | None) -> dict[str, Any]:
         if name == "list_cases":
-            return {"cases": self._service.cases()}
+            return self._cases(_Listing.model_validate(arguments))
         if name == "list_labels":
-            return {"labels": self._service.timeline(_Case.model_validate(arguments).case_id).labels}
+            if (case_id := _Case.model_validate(arguments).case_id) != LIBRARY_ID:
+                return {"labels": self._service.timeline(case_id).labels}
+            library = self._service.library()
+            details = {key: values[:_ROWS] for key, values in known_details(library).items()}
+            return {"labels": library.lexicon.labels, "details": details}
         if name in PRESETS:
             view = {key: value for key, value in arguments.items() if key in _View.model_fields}
             own = {key: value for key, value in arguments.items() if key not in view}
@@ -89,19 +105,33 @@ class McpEndpoint:
         asked = _Query.model_validate(arguments)
         with QUESTIONS.take():
             outcome = self._service.evaluate(asked.case_id, asked.query, asked.now, left)
-        return {key: getattr(outcome, key) for key in _RESULT}
+        result = {key: getattr(outcome, key) for key in _RESULT}
+        if outcome.table is not None:  # It has to fit a model's context, so the cases that answer come first.
+            rows = sorted(outcome.table, key=lambda row: (row.status != "answered", row.value is False))
+            result |= {"table": rows[:_ROWS], "rows_left_out": len(rows[_ROWS:]), "groups": outcome.groups}
+            result |= {"value": outcome.value[:_ROWS]} if isinstance(outcome.value, list) else {}
+        return result
+
+    def _cases(self, asked: _Listing) -> dict[str, Any]:
+        found, end = select_cases(self._service.cases(), asked.search), asked.offset + asked.limit
+        return {
+            "cases": found[asked.offset : end],
+            "total": len(found),
+            "next_offset": end if end < len(found) else None,
+        }
 
 
 def _language() -> str:
     examples = dict.fromkeys(group[0].example for group in operators().values())
-    return "\n".join(["Evaluate a query on a case's evidence.", guide(), "", "Examples:", *examples])
+    across = f"With the case_id `all`: {guide_across()}"
+    return "\n".join(["Evaluate a query on a case's evidence.", guide(), "", across, "", "Examples:", *examples])
 
 
 @cache
 def _tools() -> list[types.Tool]:
     view = _View.model_json_schema()
     described = [
-        ("list_cases", "List the cases, newest first.", {"type": "object", "properties": {}}),
+        ("list_cases", "List a page of the cases, newest first.", _Listing.model_json_schema()),
         ("list_labels", "List the labels that a case's evidence knows, by task.", _Case.model_json_schema()),
         ("query", _language(), _Query.model_json_schema()),
     ]

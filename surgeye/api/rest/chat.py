@@ -37,7 +37,7 @@ _CONTENT = {"application/json": {"schema": CaseQuestion.model_json_schema()}} | 
     "/v1/chat", max_body_size=UNLIMITED, openapi_extra={"requestBody": {"required": True, "content": _CONTENT}}
 )
 def chat(request: Request, service: Wired, abandoned: Abandoned) -> ComparedAnswer:
-    """Ask about a case, or about a file that comes with the question and becomes a case."""
+    """Ask about a case, about `all` of them, or about a file that comes with the question and becomes a case."""
     with QUESTIONS.take():
         if is_form(request):
             return _ask_about_upload(request, service, abandoned)
@@ -51,6 +51,7 @@ def _ask_about_upload(request: Request, service: Service, abandoned: threading.E
         asked = read_form(request, FileQuestion, upload.add, service.settings.max_upload)
         case = upload.finish(asked.procedure)
     with service.provisional(case, is_new=case.id == upload.case_id):
+        asked.describe(service, case)
         answer = service.ask(case.id, asked.question, **asked.context, wait=True, abandoned=abandoned)
     with suppress(SurgEyeError):  # The rest of the case follows in the background.
         service.enqueue(case.id)

@@ -1,21 +1,30 @@
-"""The phases of many cases, to set side by side."""
+"""Many cases side by side: their phases, a table of any measures, and learning curves."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
+from fastapi.responses import Response
 from pydantic import BaseModel, Field
 
+from agent.deadline import Deadline
 from memory_store.cases import Case
 from memory_store.store import Store
 from perception.errors import NotFoundError
 from perception.evidence import PHASE
-from surgeye.api.common import Wired
+from skills.library import Library
+from surgeye.api.common import Slots, Wired
+from surgeye.api.departures import Abandoned
+from surgeye.api.replies import binary, download
+from surgeye.cohort.curves import Curves, curves
+from surgeye.cohort.sheets import MEDIA_TYPES, Sheet, SheetFormat, curves_sheet, table_sheet
+from surgeye.cohort.table import Cohort, Selection, cohort
 from surgeye.exports.figures import Figure, Figures
 from surgeye.exports.lanes import TaskView, task_view
 
-router = APIRouter(tags=["review"])
+router = APIRouter(prefix="/v1/cohort", tags=["review"])
 
-MAX_CASES = 200
+_TABLES = Slots(16, "tables")
 
 
 class CasePhases(BaseModel):
@@ -25,19 +34,63 @@ class CasePhases(BaseModel):
     durations: dict[str, Figure] = Field(description="By phase, the answer to `duration(phase)`.")
 
 
-@router.get("/v1/cohort")
-def get_cohort(service: Wired) -> list[CasePhases]:
-    """The newest 200 analysed cases that have phases."""
-    found: list[CasePhases] = []
-    for case in service.store.cases.list("ready"):
-        if known := _phases(service.store, case.id, (case.created_at, case.revision)):
+class TableRequest(Selection):
+    measure: list[str] = Field([], description="A query for each column. By default, the length of each phase.")
+    sample: bool = Field(False, description="Show the sample if there is no other case.")
+
+
+class CurvesRequest(Selection):
+    measure: str = "duration(video)"
+    by: str = Field("surgeon", description="The detail that has a curve for each of its values.")
+
+
+@router.get("")
+def get_cohort(service: Wired, case: Annotated[list[str] | None, Query()] = None) -> list[CasePhases]:
+    """The analysed cases that have phases, newest first. Repeat `case` to get only some."""
+    wanted, found = set(case or ()), []
+    for each in service.store.cases.list("ready"):
+        version = each.created_at, each.revision
+        if (not wanted or each.id in wanted) and (known := _phases(service.store, each.id, version)):
             procedure, phases, durations = known
             found.append(
-                CasePhases(case=case, procedure=case.procedure or procedure, phases=phases, durations=durations)
+                CasePhases(case=each, procedure=each.procedure or procedure, phases=phases, durations=durations)
             )
-        if len(found) == MAX_CASES:
-            break
     return found
+
+
+@router.get("/table")
+def get_table(asked: Annotated[TableRequest, Query()], service: Wired, abandoned: Abandoned) -> Cohort:
+    """A row for each case, with its details and the measures. Nothing is analysed for it."""
+    with _TABLES.take():
+        library = service.library(Deadline(abandoned=abandoned))
+        if asked.sample and not library.members:
+            library = Library(service.store, with_sample=True)
+        return cohort(library, asked, asked.measure)
+
+
+@router.get("/table.{format}", **binary(*MEDIA_TYPES.values()))
+def download_table(
+    format: SheetFormat, asked: Annotated[TableRequest, Query()], service: Wired, abandoned: Abandoned
+) -> Response:
+    return _download(table_sheet(service.store, get_table(asked, service, abandoned)), "cases", format)
+
+
+@router.get("/curves")
+def get_curves(asked: Annotated[CurvesRequest, Query()], service: Wired, abandoned: Abandoned) -> Curves:
+    """A measure, case after case, for each surgeon, with the whole group's quartiles and each curve's CUSUM."""
+    with _TABLES.take():
+        return curves(service.library(Deadline(abandoned=abandoned)), asked, asked.measure, asked.by)
+
+
+@router.get("/curves.{format}", **binary(*MEDIA_TYPES.values()))
+def download_curves(
+    format: SheetFormat, asked: Annotated[CurvesRequest, Query()], service: Wired, abandoned: Abandoned
+) -> Response:
+    return _download(curves_sheet(service.store, get_curves(asked, service, abandoned)), "curves", format)
+
+
+def _download(sheet: Sheet, name: str, format: SheetFormat) -> Response:
+    return download(partial(sheet.write, format=format), f"surgeye-{name}.{format}", MEDIA_TYPES[format])
 
 
 @lru_cache(maxsize=2048)

@@ -25,9 +25,10 @@ class Upload {
   #form = new FormData();
   #request = null;
 
-  constructor(files, procedure) {
+  constructor(files, procedure, details) {
     this.name = files[0].name;
     if (procedure) this.#form.append("procedure", procedure);
+    if (Object.keys(details).length) this.#form.append("metadata", JSON.stringify(details));
     for (const file of files) this.#form.append("file", file);
   }
 
@@ -88,8 +89,8 @@ class Upload {
 }
 
 /** Sends the files as the parts of one recording. */
-export function upload(files, procedure) {
-  uploads.add(new Upload(files, procedure));
+export function upload(files, procedure, details = {}) {
+  uploads.add(new Upload(files, procedure, details));
   advance();
 }
 

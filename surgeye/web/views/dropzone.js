@@ -4,9 +4,11 @@ import { h, icon } from "../lib/dom.js";
 import { attempt, dialog } from "../lib/feedback.js";
 import { settledName } from "../lib/procedures.js";
 import { upload } from "../lib/uploads.js";
+import { detailFields } from "../library/details.js";
 
 export function dropzone(signal) {
   const procedure = h("input", { placeholder: "Optional", maxLength: 200 });
+  const details = detailFields();
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => take(picker.files) });
   const zone = h(
     "section.dropzone",
@@ -15,6 +17,7 @@ export function dropzone(signal) {
     h("p", "Video, DICOM or a still image. It is stored on your own server."),
     h("button.primary", { onclick: () => picker.click() }, "Choose files"),
     h("label.field", "Procedure", procedure),
+    h("details", h("summary", "Surgeon, date and other details"), details.element),
     picker,
   );
 
@@ -23,7 +26,7 @@ export function dropzone(signal) {
     const send = (recordings) =>
       attempt(async () => {
         const named = await settledName(procedure.value.trim());
-        if (named !== undefined) recordings.forEach((parts) => upload(parts, named));
+        if (named !== undefined) recordings.forEach((parts) => upload(parts, named, details.changes()));
       })();
     picker.value = "";
     if (files.length === 1) send([files]);
