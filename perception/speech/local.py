@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from perception import hub
+from perception import cores, hub
 from perception.errors import BackendError, InputError
 from perception.speech.sound import read_sound
 from perception.speech.transcriber import SpeechModel, Transcript
@@ -33,7 +33,8 @@ class LocalTranscriber:
             raise InputError(_NO_SPEECH)
         with self._turn:
             self._whisper = self._whisper or self._load()
-            transcript = self._whisper.transcribe(speech, prompt)
+            with cores.turn(cores.Work.QUESTION):
+                transcript = self._whisper.transcribe(speech, prompt)
         if not any(map(str.isalnum, transcript.text)):
             raise InputError(_NO_SPEECH)
         return transcript

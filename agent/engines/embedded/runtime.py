@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from agent.engines.embedded.search import Tokens
 from agent.engines.embedded.setup import WEIGHTS, made_once
+from perception.cores import Work, turn
 
 _PAGES = 3
 """The prefix comes in this many parts at most. Sequence n holds it up to the end of part n."""
@@ -124,7 +125,8 @@ class Runtime:
             batch = llama_cpp.LlamaBatch(n_tokens=len(chunk), embd=0, n_seq_max=1, verbose=False)
             for index in chunk:
                 batch.add(tokens[index], position + index, [sequence], index >= len(tokens) - n)
-            self._context.decode(batch)
+            with turn(Work.QUESTION if n else Work.BULK):  # Without logits it reads a prefix, which takes minutes.
+                self._context.decode(batch)
             wanted = (self._context.get_logits_ith(index - start) for index in chunk if index >= len(tokens) - n)
             found += [np.fromiter(logits, np.float32, len(logits)) for logits in wanted]
         return found
