@@ -10,6 +10,7 @@ import numpy as np
 
 from perception.datasets import Sample
 from perception.evaluation import metrics
+from perception.evaluation.live import LivePass
 from perception.evaluation.metrics import Score
 from perception.evaluation.passes import VideoPass
 from perception.evidence import DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET
@@ -70,6 +71,7 @@ def _measures(task: str, labels: list[str], passes: Passes, classes: str) -> Ite
         if all(recorded):
             yield Measure("relaxed macro F1", "10 s relaxed, mean of videos", partial(_phase_f1, task, labels, 10))
             yield Measure("accuracy", "strict, mean of videos", partial(_phase_accuracy, task, labels))
+            yield Measure("causal macro F1", "strict, mean of videos, as if live", partial(_causal_f1, task, labels))
     elif task == DETECTION and any(frame.boxes is not None for video in passes for frame in video.frames):
         yield Measure("AP50", "COCO, 101 points", partial(_ap50, labels))
     else:
@@ -127,6 +129,10 @@ def _phases(task: str, labels: list[str], tolerance: float, passes: Passes) -> I
 
 def _phase_f1(task: str, labels: list[str], tolerance: float, passes: Passes) -> Score:
     return _mean_of_videos(labels, [metrics.phase_f1(*pair) for pair in _phases(task, labels, tolerance, passes)])
+
+
+def _causal_f1(task: str, labels: list[str], passes: Passes) -> Score:
+    return _phase_f1(task, labels, 0, [LivePass.of(video) for video in passes])
 
 
 def _lost(score: Score) -> str:

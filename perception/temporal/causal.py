@@ -5,7 +5,9 @@ It has the whole-case stage's calibration and bands. Its time and memory for a s
 
 import math
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from operator import attrgetter
 from typing import Protocol
@@ -29,6 +31,7 @@ _KEPT = 300.0
 """A skipped sample that is analysed within this many seconds still has its window."""
 _LONGEST_SKIP = 10.0
 """For phases, a sample also stands for this many skipped seconds before it."""
+_HOLES = 16
 _FRESH = 2.0
 """The model discounts each second, since neighbouring frames say the same. Without the seconds that follow, it would
 notice a change late. So about this many of the newest count once more, as much as a still does, in this reading only.
@@ -92,52 +95,70 @@ class _Presence:
 
 
 class _Phases:
-    """The forward half of the whole-case stage's forward-backward algorithm."""
+    """Runs on through a few skipped samples. A longer hole gets a filter of its own, for samples that come late."""
+
+    def __init__(self, pathway: Pathway) -> None:
+        self._filter = _Filter(pathway)
+        self._holes: deque[tuple[_Filter, float]] = deque(maxlen=_HOLES)
+        """Each with its end."""
+
+    def add(self, sample: TimedOutput, *, unbroken: bool = True) -> Evidence:
+        skipped = sample.start - self._filter.time
+        if skipped < -EPSILON:
+            own = next((each for each, end in self._holes if each.time - EPSILON <= sample.start < end), None)
+            return own.add(sample, sample.start) if own else Evidence()
+        if skipped <= EPSILON or (unbroken and skipped <= _LONGEST_SKIP):
+            return self._filter.add(sample, self._filter.time)
+        self._holes.append((copy(self._filter), sample.start))
+        return self._filter.add(sample, sample.start)
+
+
+class _Filter:
+    """The forward half of the whole-case stage's forward-backward algorithm. It changes no array in place."""
 
     def __init__(self, pathway: Pathway) -> None:
         self._pathway, self._model = pathway, model_of(pathway)
         self._transitions = transition_matrix(self._model)
         self._belief = np.array([self._model.start])
         self._fresh = np.zeros_like(self._belief)
-        self._time = self._last_seen = self._seen = 0.0
+        self.time = self._last_seen = self._seen = 0.0
 
-    def add(self, sample: TimedOutput, *, unbroken: bool = True) -> Evidence:
-        if sample.start < self._time - EPSILON:
-            return Evidence()
-        start = self._time if unbroken and sample.start - self._time <= _LONGEST_SKIP else sample.start
+    def add(self, sample: TimedOutput, start: float) -> Evidence:
+        """The sample stands for the time from `start` on."""
         self._advance(start, 0.0)
-        end = sample.end
         if sample.output:
-            self._see(np.array([sample.output.scores]), start, end)
+            self._see(np.array([sample.output.scores]), start, sample.end)
         else:
-            self._advance(end, 0.0)
-        if end - self._last_seen > min(MAX_BRIDGE, self._seen):
-            return Evidence(coverage=[_coverage(self._pathway.task, start, end, False)])
-        reading = banded(self._pathway, Series(np.array([start]), np.array([end]), self._chances()))
-        coverage = _coverage(self._pathway.task, start, end, True)
-        return Evidence(coverage=[coverage], findings=reading.findings(self._pathway))
+            self._advance(sample.end, 0.0)
+        is_known = sample.end - self._last_seen <= min(MAX_BRIDGE, self._seen)
+        evidence = Evidence(coverage=[_coverage(self._pathway.task, start, sample.end, is_known)])
+        if is_known:
+            evidence.findings += self._read(start, sample.end).findings(self._pathway)
+        return evidence
 
-    def _chances(self) -> NDArray[np.float64]:
+    def _read(self, start: float, end: float) -> Reading:
         belief = self._belief * np.exp(self._fresh - self._fresh.max())
         states = (belief / belief.sum(axis=1, keepdims=True)).mean(axis=0, keepdims=True)
-        return states @ np.eye(len(self._pathway.labels))[self._model.phase]
+        chances = states @ np.eye(len(self._pathway.labels))[self._model.phase]
+        return banded(self._pathway, Series(np.array([start]), np.array([end]), chances))
 
     def _see(self, scores: NDArray[np.float64], start: float, end: float) -> None:
         model, length = self._model, end - start
         self._last_seen, self._seen = end, self._seen + length
         rates = weighed(self._pathway, scores, model.appearance_weight, model.instrument_weight)
         self._advance(end, length * (rates + model.appearance_weight * biases_of(model, self._seen)))
-        self._fresh += (1 - math.exp(-length / _FRESH)) * weighed(self._pathway, scores, *model.still_weights)
+        as_a_still = weighed(self._pathway, scores, *model.still_weights)
+        self._fresh = self._fresh + (1 - math.exp(-length / _FRESH)) * as_a_still
 
     def _advance(self, until: float, evidence: NDArray[np.float64] | float) -> None:
         """The model steps once a second, and the log-likelihoods are shared out among the steps."""
-        steps = math.ceil(until - EPSILON) - math.ceil(self._time - EPSILON)
-        self._fresh *= math.exp((self._time - until) / _FRESH)
+        steps = math.ceil(until - EPSILON) - math.ceil(self.time - EPSILON)
+        self._fresh = self._fresh * math.exp((self.time - until) / _FRESH)
         likelihood = np.exp((evidence - np.max(evidence)) / max(steps, 1))
         for step in range(max(steps, 1)):
             belief = (self._belief @ self._transitions if step < steps else self._belief) * likelihood
             self._belief = belief / belief.sum(axis=1, keepdims=True)
-        self._time = until
+        self.time = until
 
 
 def _last(reading: Reading) -> Reading:
