@@ -17,7 +17,7 @@ from memory_store.details import Detail, Details, changed, checked_name
 from perception.errors import InputError, NotFoundError
 from perception.procedure import Recognition
 
-Status = Literal["queued", "analyzing", "ready", "failed"]
+Status = Literal["live", "queued", "analyzing", "ready", "failed"]
 """The store reads a case without an outcome as `queued`. Only its job knows that it is `analyzing`."""
 
 LIBRARY_ID = "all"
@@ -141,7 +141,8 @@ class Cases:
 def insert_case(connection: Connection, case: Case) -> None:
     row = dict(case)
     status = row.pop("status")
-    connection.execute(insert(tables.cases).values(**row, outcome=status if status in ("ready", "failed") else None))
+    outcome = None if status in ("queued", "analyzing") else status
+    connection.execute(insert(tables.cases).values(**row, outcome=outcome))
 
 
 def has_library(connection: Connection) -> bool:

@@ -78,8 +78,11 @@ class Media:
         return Path(self._path(key)) if isinstance(self._files, LocalFileSystem) else None
 
     def delete_case(self, case_id: str) -> None:
+        self.delete_folder(case_id)
+
+    def delete_folder(self, key: str) -> None:
         with _errors(), suppress(FileNotFoundError):
-            self._files.rm(self._path(case_id), recursive=True)
+            self._files.rm(self._path(key), recursive=True)
 
     def _path(self, key: str) -> str:
         return f"{self._root.rstrip('/')}/{key}"

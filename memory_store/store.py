@@ -12,6 +12,7 @@ from memory_store.cases import LIBRARY_ID, Case, Cases, has_library, insert_case
 from memory_store.database import Database
 from memory_store.deletions import Deletions
 from memory_store.digests import Digests
+from memory_store.feeds import Feeds
 from memory_store.lanes import Lane
 from memory_store.locks import Locks
 from memory_store.media import Media
@@ -22,6 +23,7 @@ from memory_store.sources import Kind, Sources, insert_source, select_sources
 from memory_store.timeline import Timeline
 from memory_store.traces import Traces
 from memory_store.uploads import Uploads
+from memory_store.watches import Watches
 from perception.evidence import Coverage, Evidence, Finding, Shape
 from perception.spans import Spans
 
@@ -40,6 +42,8 @@ class Store:
         self.sources = Sources(self.database)
         self.outputs = Outputs(self.database)
         self.notes = Notes(self.database)
+        self.feeds = Feeds(self.database)
+        self.watches = Watches(self.database)
         self.traces = Traces(self.database)
         self.deletions = Deletions(self.database, self.media)
         self.digests = Digests(self.database, self.timeline)

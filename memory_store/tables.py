@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     Dialect,
@@ -54,7 +55,7 @@ cases = Table(
     Column("name", UserText, nullable=False),
     Column("procedure", UserText),
     Column("recognition", JSON(none_as_null=True)),
-    Column("outcome", Text),  # How the analysis ended: ready or failed. Until then the case's status is its job's.
+    Column("outcome", Text),  # Live, or how the analysis ended: ready or failed. In between, the status is its job's.
     Column("progress", Double, nullable=False),
     Column("duration", Double, nullable=False),
     Column("error", UserText),
@@ -151,6 +152,49 @@ notes = Table(
     Column("author", UserText),
     Column("created_at", Double, nullable=False),
     sqlite_autoincrement=True,  # A page that still shows a deleted note must not delete another by its id.
+)
+
+feeds = Table(
+    "feeds",
+    metadata,
+    _owner("case_id", "cases.id", primary_key=True),
+    Column("parts", Integer, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("heard_at", Double, nullable=False),
+    Column("shown_at", Double),
+    Column("ended", Boolean, nullable=False),
+    Column("problem", UserText),
+)
+
+feed_parts = Table(
+    "feed_parts",
+    metadata,
+    _owner("case_id", "cases.id", primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("start", Double),
+    Column("size", Integer, nullable=False),
+    Column("received_at", Double, nullable=False),
+)
+
+gaps = Table(
+    "gaps",
+    metadata,
+    _owner("case_id", "cases.id", primary_key=True),
+    Column("start", Double, primary_key=True),
+    Column("end", Double, nullable=False),
+)
+
+watches = Table(
+    "watches",
+    metadata,
+    Column("id", UserText, primary_key=True),
+    _owner("case_id", "cases.id", index=True),
+    Column("query", UserText, nullable=False),
+    Column("reading", UserText, nullable=False),
+    Column("value", Boolean),
+    Column("text", UserText, nullable=False),
+    Column("marks", JSON, nullable=False),
+    Column("created_at", Double, nullable=False),
 )
 
 conversations = Table(

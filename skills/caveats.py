@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memory_store.timeline import Lane
+from memory_store.lanes import Lane
 from perception.evidence import PHASE, CoverageState
 from perception.spans import Spans
 from perception.vocabulary import phrases
@@ -94,12 +94,16 @@ def _reasons(view: CaseView, unknown: Spans) -> str:
             reasons.append(f"{reason} ({when(spans)})" if spans.duration >= 1 else reason)
             rest -= spans
     if rest and (not reasons or rest.duration > 1):
-        reasons.append(_why_unanalysed(view))
+        reasons.append(_why_unanalysed(view, rest))
     return listed(reasons)
 
 
-def _why_unanalysed(view: CaseView) -> str:
+def _why_unanalysed(view: CaseView, spans: Spans) -> str:
     if view.served == "partial":
         return "it has not been analysed yet"
-    has_stopped = view.store.cases.get(view.provider.case_id).status == "failed"
-    return "its analysis was cancelled or broke off" if has_stopped else "it was not analysed or labelled"
+    if gaps := view.store.feeds.gaps(view.provider.case_id) & spans:
+        return "the feed was interrupted" + f" ({when(gaps)})" * (gaps.duration >= 1)
+    status = view.store.cases.get(view.provider.case_id).status
+    if status == "live":
+        return "the feed was interrupted, or its analysis has skipped that for now"
+    return "its analysis was cancelled or broke off" if status == "failed" else "it was not analysed or labelled"

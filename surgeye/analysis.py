@@ -4,7 +4,9 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from dataclasses import replace
+from typing import TypeVar
 
 from prometheus_client import Counter as Metric
 
@@ -12,8 +14,11 @@ from agent.deadline import AbandonedError
 from memory_store.cases import Case
 from memory_store.store import Store
 from memory_store.twins import borrow_outputs
+from perception import cores
+from perception.cores import Work
 from perception.errors import BackendError, SurgEyeError
-from perception.evidence import Evidence
+from perception.evidence import Coverage, Evidence, Finding
+from perception.local import LocalPerceiver
 from perception.manifest import RECOGNISER
 from perception.prefetch import ahead
 from perception.procedure import Procedure, Recognition
@@ -31,9 +36,12 @@ CONTEXT_SECONDS = 10.0
 POLL_SECONDS = 0.2
 """How often to try again while someone else is analysing the case."""
 _GIVE_UP_AFTER = 3
+_TURN_FRAMES = 8
+"""A question waits for this many frames at most."""
 
 Progress = Callable[[float], None]
 Gaps = dict[str, Spans]
+Timed = TypeVar("Timed", Coverage, Finding)
 
 log = logging.getLogger(__name__)
 _FRAMES = Metric("surgeye_frames_analysed", "Frames that went through the per-frame stage and were stored.")
@@ -65,6 +73,8 @@ class Analysis:
         self.case, self.manifest = case, perceiver.manifest
         self.lock_name = f"analysis:{case.id}"
         self._identity = self.manifest.identity
+        self._lost = store.feeds.gaps(case.id)
+        """Where a live feed was interrupted. Anything may have happened there, so it never gets evidence."""
         # Samples at another rate would not tile with these, so they are another source.
         name = self._identity if fps == 1 else f"{self._identity} at {fps:g} fps"
         packs = {source.name: source for source in store.sources.of(case.id) if source.kind == "pack"}
@@ -88,9 +98,29 @@ class Analysis:
 
     def lacks(self, needs: Gaps) -> bool:
         """Whether any of these needs is unmet, or the procedure has still to be recognised."""
-        case, interpreted = self._store.cases.get(self.case.id), self._store.sources.interpreted
-        unmet = (spans - interpreted(self.source, task) for task, spans in self._allowed(needs, case).items())
+        case = self._store.cases.get(self.case.id)
+        unmet = (spans - self._interpreted(task) for task, spans in self._allowed(needs, case).items())
         return self._awaits_recognition(case) or any(unmet)
+
+    def unanalysed(self, needs: Gaps) -> Spans:
+        """The time in which the per-frame stage has still to run for some task."""
+        allowed, analysed = self._allowed(needs, self._store.cases.get(self.case.id)), self._store.outputs.analysed
+        return Spans.union(spans - analysed(self.source, task) for task, spans in allowed.items()) - self._lost
+
+    def turn(self, work: Work) -> AbstractContextManager[object]:
+        """A block in which to `perceive`, so that the models do not fight the language model for the processor."""
+        return cores.turn(work) if self._takes_turns() else nullcontext()
+
+    def perceive(
+        self, pictures: Sequence[Picture], tasks: Sequence[str], unstored: Sequence[str] = ()
+    ) -> list[FrameOutput]:
+        """Run and store the per-frame stage."""
+        return self._stored(pictures, tasks, self._outputs(pictures, [*tasks, *unstored]))
+
+    def interpret_again(self) -> None:
+        """Replace what the causal stage found while the case was live."""
+        for task in self.manifest.tasks:
+            self._interpret_task(task)
 
     def try_fill(self, needs: Gaps, progress: Progress | None = None, *, publish: bool = False) -> bool:
         """Analyse what is missing, unless someone else is analysing this case: then do nothing and return False.
@@ -133,7 +163,8 @@ class Analysis:
         if (spec := self.manifest.recogniser) and self._awaits_recognition(self._store.cases.get(self.case.id)):
             recording = open_recording(self._store, self.case.parts, hwaccel=self._hwaccel)
             try:
-                recognition = recognise_recording(spec, recording, self._perceiver)
+                with self.turn(Work.BULK):
+                    recognition = recognise_recording(spec, recording, self._perceiver)
             except SurgEyeError:
                 raise
             except Exception as error:
@@ -201,9 +232,12 @@ class Analysis:
 
     def _analyse(self, pictures: Sequence[Picture], tasks: Sequence[str]) -> dict[str, Exception]:
         """Run and store the per-frame stage. Returns the tasks whose model raised."""
-        images = [picture.image for picture in pictures if picture.image is not None]
+        outputs: list[FrameOutput] = []
         try:
-            outputs = iter(self._perceiver.perceive(images, tasks) if images else [])
+            size = _TURN_FRAMES if self._takes_turns() else len(pictures)
+            for first in range(0, len(pictures), size):
+                with self.turn(Work.BULK):
+                    outputs += self._outputs(pictures[first : first + size], tasks)
         except SurgEyeError:
             raise
         except Exception as error:
@@ -211,25 +245,52 @@ class Analysis:
                 return {task: fault for task in tasks for fault in self._analyse(pictures, [task]).values()}
             log.exception("model failed", extra={"case_id": self.case.id, "task": tasks[0]})
             return {tasks[0]: error}
-        if self._perceiver.manifest is not self.manifest and self._perceiver.manifest.identity != self._identity:
-            raise BackendError("The perception server changed its pack during the analysis.")
-        damaged = FrameOutput(unusable="damaged")
-        frames = [(p.start, p.end, damaged if p.image is None else next(outputs)) for p in pictures]
-        self._store.outputs.add(self.source, tasks, frames)
-        _FRAMES.inc(len(frames))
+        self._stored(pictures, tasks, outputs)
         return {}
 
+    def _takes_turns(self) -> bool:
+        return isinstance(self._perceiver, LocalPerceiver) and self._perceiver.device_name == "cpu"
+
+    def _outputs(self, pictures: Sequence[Picture], tasks: Sequence[str]) -> list[FrameOutput]:
+        images = [picture.image for picture in pictures if picture.image is not None]
+        outputs = iter(self._perceiver.perceive(images, tasks) if images else [])
+        return [FrameOutput(unusable="damaged") if picture.image is None else next(outputs) for picture in pictures]
+
+    def _stored(
+        self, pictures: Sequence[Picture], tasks: Sequence[str], outputs: list[FrameOutput]
+    ) -> list[FrameOutput]:
+        if self._perceiver.manifest is not self.manifest and self._perceiver.manifest.identity != self._identity:
+            raise BackendError("The perception server changed its pack during the analysis.")
+        frames = [(picture.start, picture.end, output) for picture, output in zip(pictures, outputs, strict=True)]
+        self._store.outputs.add(self.source, tasks, frames)
+        _FRAMES.inc(len(frames))
+        return outputs
+
     def _interpret(self, needs: Gaps) -> None:
-        sources, outputs = self._store.sources, self._store.outputs
         for task in needs:
-            if outputs.analysed(self.source, task) - sources.interpreted(self.source, task):
-                sources.replace(self.source, task, interpret(self.manifest, task, outputs.load(self.source, task)))
+            if self._store.outputs.analysed(self.source, task) - self._interpreted(task):
+                self._interpret_task(task)
+
+    def _interpret_task(self, task: str) -> None:
+        evidence = interpret(self.manifest, task, self._store.outputs.load(self.source, task))
+        if self._lost:
+            evidence.coverage = _outside(evidence.coverage, self._lost)
+            evidence.findings = _outside(evidence.findings, self._lost)
+        self._store.sources.replace(self.source, task, evidence)
+
+    def _interpreted(self, task: str) -> Spans:
+        return self._store.sources.interpreted(self.source, task) | self._lost
 
     def _mark_failed(self, gaps: Gaps) -> None:
         recorded = self._store.timeline(self.case.id)
         for task, spans in gaps.items():
             for start, end in spans - self._store.outputs.analysed(self.source, task) - recorded.spans(task, "failed"):
                 self._store.sources.mark_failed(self.source, [task], start, end)
+
+
+def _outside(items: Sequence[Timed], spans: Spans) -> list[Timed]:
+    parts = ((item, part) for item in items for part in Spans.of(item.start, item.end) - spans)
+    return [replace(item, start=start, end=end) for item, (start, end) in parts]
 
 
 def _failure(task: str, fault: Exception) -> ModelError:

@@ -51,13 +51,13 @@ class Intake:
 
         stream = _Watched(content, watch)
         with stripped(stream, name) if is_dicom(stream.head) else nullcontext(stream) as kept:
-            self._store.media.put(self._key(len(self._names)), kept)
+            self._store.media.put(part_key(self.case_id, len(self._names)), kept)
         self._names.append(name)
         self._digests.append(digest.hexdigest())
 
     def finish(self, procedure: str | None = None, abandoned: threading.Event | None = None) -> Case:
         """The new case, or the one that was made from the same files before. If `abandoned` is set, nothing is kept."""
-        keys = [self._key(index) for index in range(len(self._names))]
+        keys = [part_key(self.case_id, index) for index in range(len(self._names))]
         recording = open_recording(self._store, keys, self._names)
         procedure = typed_procedure(procedure)
         fingerprint = _fingerprint(self._digests, self._names[0], procedure)
@@ -93,8 +93,9 @@ class Intake:
         except NotFoundError:  # Deleted meanwhile.
             media.delete_case(twin.id)
 
-    def _key(self, index: int) -> str:
-        return f"{self.case_id}/part-{index}"
+
+def part_key(case_id: str, index: int) -> str:
+    return f"{case_id}/part-{index}"
 
 
 @contextmanager

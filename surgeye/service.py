@@ -30,6 +30,8 @@ from skills.view import CaseView
 from surgeye import intake
 from surgeye.analysis import POLL_SECONDS, Analysis, Progress
 from surgeye.jobs.queue import CANCELLED, Jobs
+from surgeye.live.feeds import Receiver
+from surgeye.live.state import live_now
 from surgeye.models import lazy, make_engine, make_perceiver
 from surgeye.provider import CaseEvidence
 from surgeye.settings import Settings
@@ -54,6 +56,7 @@ class Service:
         self.close()
 
     def close(self) -> None:
+        vars(self).pop("live", None)
         for part in ("jobs", "store"):
             if part in vars(self):
                 vars(self).pop(part).close()
@@ -70,6 +73,10 @@ class Service:
     @lazy
     def jobs(self) -> Jobs:
         return Jobs(self.store)
+
+    @lazy
+    def live(self) -> Receiver:
+        return Receiver(self.store, self.settings.max_upload, lambda: self.perceiver.manifest)
 
     @lazy
     def perceiver(self) -> Perceiver:
@@ -150,7 +157,9 @@ class Service:
         return case
 
     def cancel(self, case_id: str) -> Case:
-        """Stop the analysis and keep what it found. `enqueue` carries on from there."""
+        """Stop the analysis and keep what it found. `enqueue` carries on from there. A live feed is ended."""
+        if self._stored(case_id).status == "live":
+            self.live.end(case_id)
         self.store.cases.mark_failed(self._stored(case_id).id, CANCELLED)
         with suppress(BackendError):  # A job also ends by itself when its case has an outcome.
             self.jobs.cancel(case_id)
@@ -182,7 +191,8 @@ class Service:
         case, procedure = self._stored(case_id), typed_procedure(procedure)
         deadline, here = deadline or Deadline(), self.settings.analyses
         if not case.parts:
-            return StoredEvidence(self.store, case.id, procedure)
+            manifest = self.perceiver.manifest if case.status == "live" else None
+            return StoredEvidence(self.store, case.id, procedure, manifest)
         try:
             analysis = self.analysis(case.id, procedure)
             evidence = CaseEvidence(
@@ -214,6 +224,7 @@ class Service:
         """
         checked_question(question, conversation_id, at)
         engine, deadline = self.engine, Deadline(self.settings.question_timeout, abandoned)
+        at = self._now(case_id, at)
         provider = self._subject(case_id, deadline, at, procedure=procedure, wait=wait, progress=progress)
         return Inquiry(provider, conversation_id, at, deadline=deadline, on_step=on_step).ask(engine, question)
 
@@ -231,12 +242,13 @@ class Service:
     ) -> Answer:
         """`ask` for an expression of the query language. No language model is built. Raises QueryError."""
         deadline = Deadline(self.settings.question_timeout, abandoned)
+        at = self._now(case_id, at)
         provider = self._subject(case_id, deadline, at, procedure=procedure, wait=wait, progress=progress)
         return Inquiry(provider, conversation_id, at, deadline=deadline).query(text)
 
     def evaluate(self, case_id: str, text: str, at: float | None, abandoned: threading.Event | None = None) -> Outcome:
         """`query` outside any conversation, so no trace is stored."""
-        deadline = Deadline(self.settings.question_timeout, abandoned)
+        deadline, at = Deadline(self.settings.question_timeout, abandoned), self._now(case_id, at)
         if isinstance(subject := self._subject(case_id, deadline, at), Library):
             return run_across(subject, text)
         return run_query(CaseView(subject, at, deadline.check), text)
@@ -268,6 +280,14 @@ class Service:
                     self.delete(case.id)
             raise
 
+    def _now(self, case_id: str, at: float | None) -> float | None:
+        """A question about a live case is cut where the evidence ends when it is asked."""
+        if case_id == LIBRARY_ID or (case := self._stored(case_id)).status != "live":
+            return at
+        if case.duration <= 1:
+            raise BusyError("Nothing of this feed has been analysed yet. Ask again in a moment.")
+        return live_now(case) if at is None else min(at, live_now(case))
+
     def _subject(
         self, case_id: str, deadline: Deadline, at: float | None, **options: Any
     ) -> EvidenceProvider | Library:
@@ -296,5 +316,6 @@ class Service:
     def _with_footage(self, case_id: str) -> Case:
         case = self._stored(case_id)
         if not case.parts:
-            raise InputError(f"Case {case.id} has no footage.")
+            until = " until its feed has ended" if case.status == "live" else ""
+            raise InputError(f"Case {case.id} has no footage{until}.")
         return case

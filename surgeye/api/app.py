@@ -9,7 +9,7 @@ from surgeye.api.base import base_app
 from surgeye.api.departures import Departures
 from surgeye.api.mcp.endpoint import McpEndpoint
 from surgeye.api.openai import completions
-from surgeye.api.rest import cases, chat, comparison, model, perception, query, stream, traces, voice
+from surgeye.api.rest import cases, chat, comparison, live, model, perception, query, stream, traces, voice
 from surgeye.api.review import (
     cohort,
     conversations,
@@ -28,7 +28,7 @@ from surgeye.exports.playable import Copies
 from surgeye.service import Service
 from surgeye.voice import make_transcriber
 
-_REST = (cases, chat, query, stream, model, comparison, traces, voice, perception)
+_REST = (cases, live, chat, query, stream, model, comparison, traces, voice, perception)
 _REVIEW = (
     evidence,
     footage,

@@ -7,7 +7,23 @@ import typer
 
 from perception.errors import InputError, SurgEyeError
 from surgeye import __version__
-from surgeye.cli import ask, backup, bench, cases, data, evaluate, export, perceive, serve, speed, teaching, train, vlm
+from surgeye.cli import (
+    add,
+    ask,
+    backup,
+    bench,
+    cases,
+    data,
+    evaluate,
+    export,
+    live,
+    perceive,
+    serve,
+    speed,
+    teaching,
+    train,
+    vlm,
+)
 
 app = typer.Typer(
     help="Ask questions about surgical video and get answers that cite their evidence.",
@@ -16,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # A traceback's local variables could hold patient data.
     rich_markup_mode=None,
 )
-for module in (ask, perceive, cases, data, export, teaching, backup, serve, train, evaluate, speed):
+for module in (add, ask, live, perceive, cases, data, export, teaching, backup, serve, train, evaluate, speed):
     app.add_typer(module.app)
 app.add_typer(bench.app, name="bench")
 app.add_typer(vlm.app, name="vlm")

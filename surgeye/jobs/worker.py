@@ -8,6 +8,7 @@ from typing import Self
 from dbos import DBOS
 
 from memory_store.cases import new_id
+from surgeye.jobs.feeds import Followers
 from surgeye.jobs.queue import APPLICATION, CASES, GIVEN_UP, QUESTIONS, RUNNING, VERSION, WAITING, system_database_url
 from surgeye.jobs.workflows import INTERRUPTION_LIMIT, Context, Host
 
@@ -30,6 +31,7 @@ class Worker:
         self._alive = self._jobs.roster.lock(self.id)
         self._stopping, self._launched = threading.Event(), False
         self._patrol = threading.Thread(target=self._keep_patrolling, name="patrol", daemon=True)
+        self._followers = Followers(host, self._stopping)
 
     def __enter__(self) -> Self:
         Context.current = Context(self._host, self._stopping)
@@ -43,6 +45,7 @@ class Worker:
     def __exit__(self, *error: object) -> None:
         self._stopping.set()
         self._patrol.join(5)
+        self._followers.join(10)
         DBOS.destroy(workflow_completion_timeout_sec=10)
         self._alive.release()
 
@@ -80,6 +83,7 @@ class Worker:
         DBOS.launch()
         for queue, slots in ((CASES, self._host.settings.jobs), (QUESTIONS, _QUESTIONS_AT_ONCE)):
             DBOS.register_queue(queue, worker_concurrency=slots, polling_interval_sec=0.25)
+        self._followers.start()
         self._launched = True
 
     def _adopt_orphans(self) -> None:

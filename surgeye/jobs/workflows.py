@@ -11,6 +11,7 @@ from dbos import error as dbos_error
 
 from memory_store.store import Store
 from perception.errors import BackendError, BusyError, NotFoundError, SurgEyeError
+from perception.stage import Perceiver
 from surgeye.analysis import POLL_SECONDS, Analysis, Gaps, Progress
 from surgeye.jobs.queue import CASES, QUESTIONS, Jobs
 from surgeye.settings import Settings
@@ -30,6 +31,9 @@ class Host(Protocol):
 
     @property
     def jobs(self) -> Jobs: ...
+
+    @property
+    def perceiver(self) -> Perceiver: ...
 
     def analysis(self, case_id: str, procedure: str | None = None) -> Analysis: ...
 

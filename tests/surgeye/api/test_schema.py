@@ -10,9 +10,10 @@ def test_schemathesis_finds_no_difference_between_the_schema_and_the_api(make_se
     service = make_service(api_keys="key")
     answer = service.ask_about(operation, "Was there any bleeding?")
     # No schema can say that the bytes of `file` must be footage, so a 422 for a well-formed request is right.
+    # So is a 429, once it has begun as many live feeds as there may be.
     (tmp_path / "schemathesis.toml").write_text(f"""
         [checks.positive_data_acceptance]
-        expected-statuses = ["2xx", 404, 422]
+        expected-statuses = ["2xx", 404, 422, 429]
         [[operations]]
         include-method = "GET"
         parameters = {{ "path.case_id" = "{answer.case_id}", "path.trace_id" = "{answer.trace_id}" }}

@@ -154,7 +154,7 @@ def test_a_cancelled_job_leaves_the_queue_and_no_case_has_two(service, operation
         for _ in range(2):
             service.enqueue(case.id, again=True)
         assert list(service.jobs.find(jobs.WAITING).values()) == [case.id]
-        assert service.jobs.counts() == {"queued": 1, "analyzing": 0, "ready": 0, "failed": 0}
+        assert service.jobs.counts() == {"live": 0, "queued": 1, "analyzing": 0, "ready": 0, "failed": 0}
         service.cancel(case.id)
         assert service.jobs.find(jobs.WAITING) == {}
 
