@@ -4,6 +4,7 @@ import { emptyState, h, setTitle } from "./lib/dom.js";
 import { watchSession } from "./lib/session.js";
 import { casesView } from "./views/cases.js";
 import { compareView } from "./views/compare.js";
+import { goLiveView } from "./views/go-live.js";
 import { operativeNoteView } from "./views/operative-note.js";
 import { reelView } from "./views/reel.js";
 import { reviewView } from "./views/review.js";
@@ -14,6 +15,7 @@ const ROUTES = [
   [/^\/(?:cases)?$/, "cases", casesView],
   [/^\/cases\/([^/]+)$/, "cases", reviewView],
   [/^\/cases\/([^/]+)\/operative-note$/, "cases", operativeNoteView],
+  [/^\/live$/, "live", goLiveView],
   [/^\/compare$/, "compare", compareView],
   [/^\/reel$/, "compare", reelView],
   [/^\/traces$/, "traces", tracesView],

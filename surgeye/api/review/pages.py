@@ -30,6 +30,7 @@ class Assets(StaticFiles):
 @router.get("/cases/{id}")
 @router.get("/cases/{id}/operative-note")
 @router.get("/compare")
+@router.get("/live")
 @router.get("/reel")
 @router.get("/traces")
 @router.get("/traces/{id}")

@@ -13,7 +13,7 @@ export const OUTCOMES = {
 
 export const outcome = (status) => h(`span.badge.${status}`, icon(OUTCOMES[status][0]), OUTCOMES[status][1]);
 
-export const isRunning = (item) => item.status === "queued" || item.status === "analyzing";
+export const isRunning = (item) => ["live", "queued", "analyzing"].includes(item.status);
 
 export const meter = (text, share) =>
   h(
@@ -22,7 +22,12 @@ export const meter = (text, share) =>
     h("progress", share != null && { value: share }),
   );
 
-export const analysisMeter = (item) => (item.status === "queued" ? meter("Queued") : meter("Analysing", item.progress));
+export const liveBadge = () => h("span.on-air.receiving", "Live");
+
+export function analysisMeter({ status, progress }) {
+  if (status === "live") return liveBadge();
+  return status === "queued" ? meter("Queued") : meter("Analysing", progress);
+}
 
 /** A case's phases as one bar, `scale` seconds wide. */
 export function ribbon(phases, scale, { colourOf = (lane) => lane.colour, href } = {}) {

@@ -125,7 +125,7 @@ export async function chat(review, opening) {
 
   let [checked, timer] = [review.revision];
   review.watch("evidence", () => {
-    if (checked === review.revision) return;
+    if (checked === review.revision || review.case.status === "live") return; // A live answer keeps its "now".
     checked = review.revision;
     clearTimeout(timer);
     timer = setTimeout(() => answered.size && checkAnswers().catch(() => {}), REST);

@@ -15,10 +15,12 @@ import { Round } from "../review/round.js";
 import { side } from "../review/side.js";
 import { Review } from "../review/state.js";
 import { timeline } from "../review/timeline.js";
+import { liveView } from "./live.js";
 
 export async function reviewView({ id, query, signal }) {
   const review = new Review(decodeURIComponent(id), signal);
   await review.refresh();
+  if (review.case.status === "live") return liveView(review.case.id, signal);
   review.round = new Round(review);
   keepInAddress(review, query); // It leaves out `ask`, so a reload asks nothing twice.
   follow(review);
