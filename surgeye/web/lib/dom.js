@@ -16,6 +16,7 @@ const ICONS = {
   history: "M4 12a8 8 0 1 0 2.4-5.7L4 8.6M4 4.5v4.1h4.1M12 8v4.3l2.8 1.7",
   keyboard: "M3 6.5h18v11H3zM7 10.5h.1M10.3 10.5h.1M13.6 10.5h.1M17 10.5h.1M8 14h8",
   merge: "M3 12h6.5M7 8.5l3 3.5-3 3.5M21 12h-6.5M17 8.5 14 12l3 3.5",
+  microphone: "M9 6.5a3 3 0 0 1 6 0V11a3 3 0 0 1-6 0zM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5v3",
   minus: "M6 12h12",
   note: "M4.5 5h15v11H11l-4 3.5V16H4.5z",
   page: "M6 3.5h8l4 4v13H6zM14 3.5v4h4M9 12.5h6M9 16h6",

@@ -7,6 +7,7 @@ import { clock } from "../lib/format.js";
 import { latestId, newId, remembered, showConversations, turnsOf } from "./conversations.js";
 import { modelStatus } from "./model.js";
 import { turn } from "./turn.js";
+import { dictation } from "./voice.js";
 
 /** After a change of the evidence, the answers are checked once it has rested for so many milliseconds. */
 const REST = 400;
@@ -68,8 +69,8 @@ export async function chat(review, opening) {
     return shown.element;
   }
 
-  function ask(text) {
-    const at = review.now === null ? undefined : Math.round(review.now * 1000) / 1000;
+  function ask(text, now = review.now) {
+    const at = now === null ? undefined : Math.round(now * 1000) / 1000;
     if (text.trim()) addTurn({ text, at, compare: compare?.control.checked || undefined });
   }
 
@@ -114,8 +115,12 @@ export async function chat(review, opening) {
 
   function onsubmit(event) {
     event.preventDefault();
+    askDraft();
+  }
+
+  function askDraft(now) {
     if (send.disabled) return;
-    ask(field.value.trim());
+    ask(field.value.trim(), now);
     draft.set((field.value = ""));
   }
 
@@ -139,7 +144,9 @@ export async function chat(review, opening) {
   await open(known || newId(), !known);
   onResize(log, toEnd, signal);
   if (opening) ask(opening);
-  const entry = h(".entry", field, send, stop);
+  const heard = ({ now }, isFinal) => isFinal && askDraft(now);
+  const voice = dictation(review, { panel: "chat", label: "Hold to ask aloud", field, heard });
+  const entry = [voice.status, h(".entry", field, voice.button, send, stop)];
   return {
     element: h(".chat", log, h("form.composer", { onsubmit }, modelStatus(signal), entry, nowSwitch(review), compare)),
     actions: h(".actions", fresh, earlier),

@@ -5,6 +5,7 @@ import { attempt, dialog } from "../lib/feedback.js";
 import { edit, resize, undoLast } from "./corrections.js";
 import { showAdd, showRelabel, showSplit } from "./editing.js";
 import { writeNote } from "./notes.js";
+import { speakInto } from "./voice.js";
 
 const by = (seconds) => (review, event) => review.seek(review.time + seconds * (event.shiftKey ? 12 : 1));
 const zoom = (factor) => (review) => review.view.zoom(factor, review.time);
@@ -46,6 +47,7 @@ const KEYS = [
   ["Clear the selection", { Escape: (review) => review.select() }],
   ["Write a note", { w: writeNote }],
   ["Ask a question", { "/": (review) => (review.showPanel("chat"), document.querySelector(".chat textarea").focus()) }],
+  ["Hold to ask aloud, or to dictate a note", { v: speakInto("chat"), d: speakInto("notes") }],
   ["This help", { "?": showKeys }],
 ];
 const ACTIONS = Object.assign({ "=": zoom(2), Backspace: reject }, ...KEYS.map(([, keys]) => keys));

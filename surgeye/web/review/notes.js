@@ -5,6 +5,7 @@ import { emptyState, fill, h, icon, iconButton } from "../lib/dom.js";
 import { attempt, confirm } from "../lib/feedback.js";
 import { clock, date } from "../lib/format.js";
 import { revealPlayer } from "./player.js";
+import { dictation } from "./voice.js";
 
 const AUTHOR = "surgeye.author";
 
@@ -53,21 +54,26 @@ function composer(review) {
   const save = h("button.primary.square", { ariaLabel: "Save the note", title: "Save the note" }, icon("send"));
   // While the video plays on, a note stays at the moment at which its first letter was typed.
   let time;
-  review.watch("time", () => {
-    if (!(review.playing && text.value)) time = Math.round(review.time * 1000) / 1000;
+  function setTime(seconds) {
+    time = Math.round(seconds * 1000) / 1000;
     if (moment.textContent !== `At ${clock(time)}`) moment.textContent = `At ${clock(time)}`;
-  });
+  }
+  review.watch("time", () => (review.playing && text.value) || setTime(review.time));
   const onsubmit = attempt(async () => {
     if (!text.value.trim()) return text.focus();
     await review.save(() => api(review.path("/notes"), { json: { time, text: text.value, author: author.value } }));
     localStorage.setItem(AUTHOR, author.value.trim());
     text.value = "";
+    setTime(review.time);
   });
   text.onkeydown = (event) => {
     if (event.key === "Enter" && !event.shiftKey && !event.isComposing) (event.preventDefault(), save.click());
     if (event.key === "Escape") text.blur();
   };
-  return h("form.composer", { onsubmit }, h(".entry", text, save), h(".byline", author, moment));
+  const heard = (spoken, isFinal) => (setTime(spoken.time), isFinal && save.click());
+  const voice = dictation(review, { panel: "notes", label: "Hold to dictate a note", field: text, heard });
+  const entry = h(".entry", text, voice.button, save);
+  return h("form.composer", { onsubmit }, voice.status, entry, h(".byline", author, moment));
 }
 
 /** A row under the ruler, while there are notes. */
