@@ -8,6 +8,8 @@ Span = tuple[float, float]
 
 EPSILON = 1e-6
 """Timestamps closer than this are the same instant, so that rounding never splits an episode."""
+_FAR_FEWER = 8
+"""With this many times fewer runs, looking each up beats walking through both sets."""
 
 
 class Spans:
@@ -64,7 +66,7 @@ class Spans:
 
     @property
     def duration(self) -> float:
-        return sum(end - start for start, end in self._runs)
+        return sum([end - start for start, end in self._runs])
 
     def within(self, start: float, end: float) -> list[Span]:
         """The runs' parts that lie between two times."""
@@ -72,11 +74,33 @@ class Spans:
         last = bisect_left(self._runs, end - EPSILON, key=itemgetter(0))
         return [(max(a, start), min(b, end)) for a, b in self._runs[first:last]]
 
+    def touching(self, other: "Spans", margin: float) -> "Spans":
+        """Its whole runs that come within a margin of the other."""
+        runs, others, index, count, reach = [], other._runs, 0, len(other._runs), margin - EPSILON
+        for run in self._runs:
+            while index < count and others[index][1] <= run[0] - reach:
+                index += 1
+            if index < count and others[index][0] < run[1] + reach:
+                runs.append(run)
+        return Spans._of_runs(runs)
+
     def __and__(self, other: "Spans") -> "Spans":
         few, many = (self, other) if len(self._runs) <= len(other._runs) else (other, self)
         if not few._runs or few._holds(many):
             return many if few._runs else few
-        return Spans([part for run in few._runs for part in many.within(*run)])
+        if _FAR_FEWER * len(few._runs) < len(many._runs):
+            return Spans([part for run in few._runs for part in many.within(*run)])
+        runs, others, index, count = [], many._runs, 0, len(many._runs)
+        for start, end in few._runs:
+            while index < count:
+                first, last = others[index]
+                low, high = first if first > start else start, last if last < end else end
+                if high - low > EPSILON:
+                    runs.append((low, high))
+                if last > end:
+                    break
+                index += 1
+        return Spans._of_runs(runs)
 
     def __or__(self, other: "Spans") -> "Spans":
         if not self._runs or not other._runs:
@@ -88,9 +112,14 @@ class Spans:
             return self
         if self._runs == other._runs or other._holds(self):
             return NEVER
-        starts = [self.start, *(end for _, end in other)]
-        ends = [*(start for start, _ in other), self.end]
-        return self & Spans(zip(starts, ends, strict=True))
+        gaps, start = [], self.start
+        for first, last in other._runs:
+            if first - start > EPSILON:
+                gaps.append((start, first))
+            start = last
+        if self.end - start > EPSILON:
+            gaps.append((start, self.end))
+        return self & Spans._of_runs(gaps)
 
     def _holds(self, other: "Spans") -> bool:
         """A quick look, which spares most operations their work: whether its first run covers all of the other."""

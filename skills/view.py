@@ -58,7 +58,7 @@ class CaseView:
     def _unsure(self, term: Term) -> Spans:
         lanes = self.lanes(term)
         unsure = Spans.union(lane.unsure for lane in lanes)
-        return unsure and unsure - Spans.union(lane.present for lane in lanes)
+        return unsure - Spans.union(lane.present for lane in lanes) if len(lanes) > 1 else unsure
 
     def instant(self, time: float) -> Spans:
         start = max(0, min(time, self.whole.end - INSTANT))
@@ -86,10 +86,10 @@ class CaseView:
         if 2 * (blind & window).duration > window.duration:
             blind = Spans()
         possible = present | unseen - blind
-        blind = Spans((start, end) for start, end in blind if possible.within(start - INSTANT, end + INSTANT))
+        blind = blind.touching(possible, INSTANT)
         unsure = self._unsure(term) & self.whole
-        edges = Spans((start, end) for start, end in unsure if present.within(start - INSTANT, end + INSTANT))
-        leaning = Spans.union(lane.leaning for lane in lanes) & unsure
+        edges = unsure.touching(present, INSTANT)
+        leaning = Spans.union(lane.leaning for lane in lanes) & (unsure if len(lanes) > 1 else self.whole)
         return Signal(present, possible | blind, (term,), blind=blind | edges, unsure=unsure, leaning=leaning)
 
     def any_of(self, names: Names, window: Spans) -> Signal:

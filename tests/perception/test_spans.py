@@ -16,6 +16,7 @@ def test_spans_behave_as_sets_of_seconds(a, b):
     assert spans(a) & spans(b) == spans(a & b)
     assert spans(a) | spans(b) == spans(a | b)
     assert spans(a) - spans(b) == spans(a - b)
+    assert list(spans(a).touching(spans(b), 0.1)) == [(x, y) for x, y in spans(a) if b & set(range(x - 1, y + 1))]
     assert spans(a).duration == len(a)
     assert {second for second in range(32) if second in spans(a)} == a
     assert len(spans(a)) == sum(second - 1 not in a for second in a)
