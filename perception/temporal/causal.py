@@ -20,7 +20,7 @@ from perception.manifest import Manifest, Pathway
 from perception.spans import EPSILON
 from perception.stage import TimedOutput
 from perception.temporal import MAX_BRIDGE
-from perception.temporal.phases import banded, biases_of, model_of, transition_matrix, weighed
+from perception.temporal.phases import FULLY_BIASED, banded, biases_of, model_of, transition_matrix, weighed
 from perception.temporal.presence import read_presence
 from perception.temporal.series import Reading, Series
 from perception.temporal.tracks import BoxTracker
@@ -146,8 +146,10 @@ class _Filter:
         model, length = self._model, end - start
         self._last_seen, self._seen = end, self._seen + length
         rates = weighed(self._pathway, scores, model.appearance_weight, model.instrument_weight)
-        self._advance(end, length * (rates + model.appearance_weight * biases_of(model, self._seen)))
-        as_a_still = weighed(self._pathway, scores, *model.still_weights)
+        # A feed's first seconds are those of a clip, and no still: what misleads in them goes on misleading.
+        biases = biases_of(model, max(self._seen, FULLY_BIASED))
+        self._advance(end, length * (rates + model.appearance_weight * biases))
+        as_a_still = weighed(self._pathway, scores, *model.still_weights) + model.still_weights[0] * biases
         self._fresh = self._fresh + (1 - math.exp(-length / _FRESH)) * as_a_still
 
     def _advance(self, until: float, evidence: NDArray[np.float64] | float) -> None:

@@ -16,7 +16,8 @@ _DOUBT = 0.02
 _SURPRISE = 1e-9
 """The chance, each second, of a step that no training operation took, such as a cut in an edited recording."""
 _FEW_WAYS = 8
-_BIASED = (1, 20, 300, 900)
+FULLY_BIASED = 20
+_BIASED = (1, FULLY_BIASED, 300, 900)
 """The lengths in seconds at which the biases begin to count, count in full, begin to fade and are gone."""
 
 

@@ -1,6 +1,7 @@
 """Turns a source into takes of fragmented MP4, which can be read while they are written. Sound is left out."""
 
 import io
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -35,6 +36,8 @@ class Capture:
         self._source, self._send, self._stopping = source, send, stopping
         self._patience, self._speed, self._reached = patience, speed, start
         self._heard_at: float | None = None
+        self._zero = math.inf
+        """The clock's time at the recording's start, judged by the footage that came most promptly."""
         self._take: _Take | None = None
 
     def run(self) -> None:
@@ -72,12 +75,13 @@ class Capture:
                 stamp = float(item.pts * item.time_base)
                 if origin is None:
                     began, origin = time.monotonic(), stamp
-                    offset += began - (self._heard_at or began)
+                    offset, self._zero = max(offset, began - self._zero), math.inf
                 if self._source.kind != "stream":
                     self._stopping.wait(began + (stamp - origin) / self._speed - time.monotonic())
                 self._take = self._take or _Take(item, offset + stamp - origin, self._send)
                 self._take.write(item)
                 self._reached, self._heard_at = max(self._reached, offset + stamp - origin), time.monotonic()
+                self._zero = min(self._zero, self._heard_at - self._reached)
 
     def _end_take(self) -> None:
         take, self._take = self._take, None

@@ -17,7 +17,7 @@ from skills.outcome import Outcome
 from skills.provider import StoredEvidence
 from skills.query import run_query
 from skills.render import reading
-from skills.types import INSTANT, Truth
+from skills.types import Truth
 from skills.view import CaseView
 from skills.withheld import lexicon_for_model
 
@@ -71,7 +71,7 @@ class Watcher:
                 self._true_at.setdefault(watch.id, pictures[0].start)
             marks = list(watch.marks)
             for picture in pictures:
-                outcome = self._evaluate(watch, picture.end - 2 * INSTANT)
+                outcome = self._evaluate(watch, picture.start)
                 value = outcome.value if isinstance(outcome.value, bool) else None
                 if self._turns_true(watch, value, picture) and len(marks) < MAX_MARKS:
                     marks.append(picture.start)

@@ -41,6 +41,12 @@ def test_the_command_sends_a_file_to_a_server_whose_worker_follows_it(make_servi
     assert service.query(case["id"], "duration(grasper)").value == 3
 
 
+def test_without_a_server_the_command_follows_the_feed_itself(service, clip, monkeypatch):
+    monkeypatch.setattr("surgeye.cli.live._local", lambda settings: service)
+    result = CliRunner().invoke(app, ["live", str(clip), "--speed", "100", "--json"])
+    assert service.query(json.loads(result.stdout)["id"], "duration(grasper)").value == 3
+
+
 def test_a_stream_that_drops_is_joined_again_after_a_gap(service, clip, monkeypatch):
     monkeypatch.setattr(capture, "_RETRY_SECONDS", 0.3)
 
