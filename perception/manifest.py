@@ -1,7 +1,7 @@
 """A pack's manifest: all that is known about a pack without loading its weights.
 
-A pack is a folder with `manifest.json`, `gate.safetensors`, `recogniser.safetensors` and one
-`NAME.safetensors` per pathway.
+A pack is a folder with `manifest.json` and one `NAME.safetensors` for each pathway, for the gate, for the recogniser
+and for the ranges of a quantised trunk.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ from perception.evidence import Label
 
 FORMAT = 2
 MANIFEST = "manifest.json"
-GATE = "gate"
+GATE, TRUNK = "gate", "trunk"
 RECOGNISER = "recogniser"
 """A part of a pack, and also the task under which the per-frame stage gives its score."""
 STARTER = Path(__file__).parent / "starter"
@@ -63,6 +63,8 @@ class Record(Spec):
 class LabelSpec(Spec):
     name: str
     procedures: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    """Labels of the pathways under its own, of which one must be there for it to be."""
     validated: bool = False
     rules_out: bool | None = None
     """Whether it may be called present, and absent."""
@@ -110,7 +112,9 @@ class Pathway(Spec):
     decoder: DecoderKind
     labels: list[LabelSpec] = Field(min_length=1)
     auxiliary: list[tuple[str, str]] = []
-    """Other tasks' labels, as (task, label), that the decoder learns as well."""
+    """Other tasks' labels, as (task, label), that the decoder learns as well, or reads from `rests_on`."""
+    rests_on: tuple[Name, ...] = ()
+    """Pathways whose scores it reads. It goes on from the first of them, and adapts only the last block."""
     rank: int = Field(gt=0)
     width: int = Field(gt=0)
     smoothing: float = 0.0
@@ -147,6 +151,13 @@ class GateSpec(Spec):
     sha256: str = ""
 
 
+class TrunkSpec(Spec):
+    """The ranges with which the trunk runs in 8 bits, on processors that are faster so."""
+
+    operations: list[str] = []
+    sha256: str = ""
+
+
 class RecogniserSpec(Spec):
     """The check that a recording shows the pack's procedure."""
 
@@ -172,6 +183,7 @@ class Manifest(Spec):
     procedure: str | None
     """What the pack is for. Without a recogniser, a case that names no procedure is assumed to show it."""
     backbone: BackboneSpec
+    trunk: TrunkSpec | None = None
     gate: GateSpec | None = None
     recogniser: RecogniserSpec | None = None
     pathways: dict[Name, Pathway] = {}
@@ -189,6 +201,12 @@ class Manifest(Spec):
             names = [name for pathway in pathways for name in pathway.names]
             if len(set(names)) < len(names):
                 raise ValueError(f"{task} has the same label twice")
+        for name, pathway in self.pathways.items():
+            under = [self.pathways.get(each) for each in pathway.rests_on]
+            if any(each is None or each.rests_on for each in under):
+                raise ValueError(f"{name} can rest only on pathways of the pack that rest on none")
+            if under and pathway.auxiliary != [(each.task, label) for each in under if each for label in each.names]:
+                raise ValueError(f"{name} was trained on other labels than those of the pathways that it rests on")
         return self
 
     @property
@@ -215,9 +233,9 @@ class Manifest(Spec):
         return frozenset(operation for part in self.parts.values() for operation in part.operations)
 
     @property
-    def parts(self) -> dict[str, Pathway | GateSpec | RecogniserSpec]:
+    def parts(self) -> dict[str, Pathway | TrunkSpec | GateSpec | RecogniserSpec]:
         """Everything that has a weights file, by that file's name."""
-        checks = {GATE: self.gate, RECOGNISER: self.recogniser}
+        checks = {TRUNK: self.trunk, GATE: self.gate, RECOGNISER: self.recogniser}
         return {**self.pathways, **{name: check for name, check in checks.items() if check}}
 
     def pathways_of(self, task: str) -> dict[str, Pathway]:

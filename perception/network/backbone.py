@@ -1,6 +1,7 @@
 """The frozen vision transformer, split into a shared trunk and a branch for each pathway."""
 
 import copy
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 
 from perception.errors import InputError
 from perception.manifest import BackboneSpec
+from perception.network.quantised import QuantisedBlocks, has_fast_int8, measure_ranges
 from perception.network.weights import load_weights
 
 ADAPTED_LAYERS = ["attn.qkv", "attn.proj", "mlp.fc1", "mlp.fc2"]
@@ -39,6 +41,8 @@ class Features:
     early: Tensor
     """The patches three blocks before the end, or where the branch starts if that is later."""
     late: Tensor
+    below_last: Tensor
+    """All tokens as they enter the last block, from where a pathway that rests on this one goes on."""
 
 
 class Backbone(nn.Module):
@@ -66,12 +70,25 @@ class Backbone(nn.Module):
         if spec.weights:
             self.vit.load_state_dict(load_weights(spec.weights, grid))
         self.requires_grad_(False).eval()
+        self.quantised: QuantisedBlocks | None = None
 
     def forward(self, pixels: Tensor) -> Tensor:
         tokens, rope = self._embed(pixels)
+        if self.quantised:
+            return self.quantised(tokens)
         for block in self.vit.blocks[: self.spec.branch_at]:
             tokens = _run(block, tokens, rope)
         return tokens
+
+    def ranges(self, batches: Iterable[Tensor]) -> dict[str, Tensor]:
+        """What `quantise` needs, from some pictures."""
+        return measure_ranges(self.vit.blocks[: self.spec.branch_at], (self._embed(each)[0] for each in batches))
+
+    def quantise(self, ranges: Mapping[str, Tensor]) -> None:
+        """Run the trunk in 8 bits from now on, if its device gains by that."""
+        if has_fast_int8(device := self.vit.cls_token.device):
+            precision = torch.bfloat16 if has_fast_bf16(device) else torch.float32
+            self.quantised = QuantisedBlocks(self.vit.blocks[: self.spec.branch_at], ranges, precision)
 
     def describe(self, tokens: Tensor) -> Tensor:
         """One vector per picture from the trunk's output, taken no earlier than halfway up the backbone."""
@@ -100,7 +117,7 @@ class Backbone(nn.Module):
 
 
 class Branch(nn.Module):
-    """The blocks from `branch_at` on, with one LoRA adapter.
+    """The blocks from `branch_at` on, or only the last, with one LoRA adapter.
 
     Its layers are its own but their frozen weights are the backbone's, so there is no active adapter to switch,
     and any number of threads can run any branches at once.
@@ -108,17 +125,20 @@ class Branch(nn.Module):
 
     rope: Tensor | None
 
-    def __init__(self, backbone: Backbone, rank: int) -> None:
+    def __init__(self, backbone: Backbone, rank: int, only_last: bool = False) -> None:
         from peft import LoraConfig, inject_adapter_in_model  # Slow to import, and the trunk does without.
 
         super().__init__()
-        self.blocks = sharing_weights(backbone.vit.blocks[backbone.spec.branch_at :])
+        self.blocks = sharing_weights(backbone.vit.blocks[-1 if only_last else backbone.spec.branch_at :])
         self.norm = sharing_weights(backbone.vit.norm)
         self.prefix = backbone.geometry.prefix
         self.register_buffer("rope", backbone.rope(), persistent=False)
         for block in self.blocks:
             block.attn.qkv_bias_separate = True  # Otherwise timm's `_qkvb` models go around the adapter.
         inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=ADAPTED_LAYERS), self.blocks)
+        for block in self.blocks:
+            for name in ADAPTED_LAYERS:  # Under autocast, peft's cast to fp32 would only be cast back.
+                block.get_submodule(name).cast_input_dtype_enabled = False
 
     def forward(self, tokens: Tensor, keep: Tensor | None = None) -> Features:
         """`keep` lists the patches to look at, by default all."""
@@ -126,13 +146,13 @@ class Branch(nn.Module):
         if keep is not None:
             tokens = torch.cat([tokens[:, : self.prefix], tokens[:, self.prefix + keep]], dim=1)
             rope = None if rope is None else rope[keep]
-        early = tokens
+        early = below_last = tokens
         for remaining, block in zip(range(len(self.blocks), 0, -1), self.blocks, strict=True):
             if remaining == 3:
                 early = tokens
-            tokens = _run(block, tokens, rope)
+            below_last, tokens = tokens, _run(block, tokens, rope)
         late = self.norm(tokens)
-        return Features(late[:, 0], self.norm(early[:, self.prefix :]), late[:, self.prefix :])
+        return Features(late[:, 0], self.norm(early[:, self.prefix :]), late[:, self.prefix :], below_last)
 
     def merge(self) -> None:
         """Fold the adapter into a private copy of the weights: faster, for the memory of these blocks."""

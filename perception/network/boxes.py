@@ -47,8 +47,11 @@ class BoxDecoder(Decoder):
         grid = raw["scores"].unflatten(2, self.geometry.grid)
         return {"boxes": raw["boxes"], "scores": raw["scores"], "feats": [grid]}
 
+    def beliefs(self, raw: Raw) -> Tensor:
+        return (raw["presence"] + raw["best_box"]) / 2
+
     def read(self, raw: Raw, placements: Sequence[Placement]) -> list[TaskOutput]:
-        presence = ((raw["presence"] + raw["best_box"]) / 2).sigmoid()
+        presence = self.beliefs(raw).sigmoid()
         scores = (raw["scores"].sigmoid() * presence[..., None]).sqrt().cpu()
         boxes = self._corners(raw["boxes"]).cpu()
         return [

@@ -35,6 +35,10 @@ class Decoder(nn.Module, ABC):
         """The logits that a loss needs."""
 
     @abstractmethod
+    def beliefs(self, raw: Raw) -> Tensor:
+        """The log-odds that each frame shows each label, for the pathways that rest on this one."""
+
+    @abstractmethod
     def read(self, raw: Raw, placements: Sequence[Placement]) -> list[TaskOutput]:
         """Each frame's output, in the frame's coordinates."""
 

@@ -11,6 +11,12 @@ from perception.network.backbone import Features, Geometry
 from perception.network.decoder import Decoder, Placement, Raw, Spotter, patch_layer, rounded
 from perception.stage import TaskOutput
 
+IMPOSSIBLE = -12.0
+_UNSEEN = -4.0
+"""The log-odds below which a label that others need is taken not to be there."""
+_PACE = 4.0
+"""Few steps must be enough to learn a strong dependence on the pathways below."""
+
 
 class LabelDecoder(Decoder):
     """Any number of labels at once.
@@ -30,7 +36,8 @@ class LabelDecoder(Decoder):
         self.prior = nn.Parameter(torch.zeros(len(pathway.labels)))
         for parameter in (self.local.bias, *self.scene.parameters()):
             nn.init.zeros_(parameter)
-        if pathway.auxiliary:
+        self.spots = bool(pathway.auxiliary) and not pathway.rests_on
+        if self.spots:
             self.presence = Spotter(pathway.width, len(pathway.auxiliary))
             # To begin with, a triplet's probability is multiplied by its instrument's.
             named = [[float(name.split(",")[0] == other) for name in pathway.names] for _, other in pathway.auxiliary]
@@ -39,20 +46,52 @@ class LabelDecoder(Decoder):
     def forward(self, features: Features, pixels: Tensor | None) -> Raw:
         patches = self.patches(features.late)
         scene = self.scene(torch.cat([features.summary, features.late.mean(dim=1)], dim=1))
-        raw = {"presence": self.presence(patches)} if self.pathway.auxiliary else {}
+        raw = {"presence": self.presence(patches)} if self.spots else {}
         parts = self.local(patches) + 0.25 * scene.float()  # The scene learns slowly: it identifies the operation.
         with torch.autocast(parts.device.type, enabled=False):
             raw["labels"] = parts @ self.parts + self.prior
-            if self.pathway.auxiliary:
+            if self.spots:
                 raw["labels"] = raw["labels"] + F.logsigmoid(raw["presence"]) @ self.given
         return raw
+
+    def beliefs(self, raw: Raw) -> Tensor:
+        return raw["labels"]
 
     def read(self, raw: Raw, placements: Sequence[Placement]) -> list[TaskOutput]:
         return [TaskOutput(scores) for scores in rounded(raw["labels"].sigmoid())]
 
 
+class RestingDecoder(LabelDecoder):
+    """Labels that are read in the light of other pathways' beliefs, which far more frames have taught."""
+
+    needs: Tensor
+
+    def __init__(self, pathway: Pathway, geometry: Geometry) -> None:
+        super().__init__(pathway, geometry)
+        needs = [[name in label.needs for _, name in pathway.auxiliary] for label in pathway.labels]
+        self.register_buffer("needs", torch.tensor(needs), persistent=False)
+        self.context = nn.Parameter(torch.zeros(len(pathway.auxiliary), len(self.parts)))
+
+    def is_possible(self, beliefs: Tensor) -> Tensor:
+        """Frames x labels."""
+        return self._needed(beliefs) > _UNSEEN
+
+    def given_beliefs(self, raw: Raw, beliefs: Tensor) -> Raw:
+        with torch.autocast(beliefs.device.type, enabled=False):
+            logits = raw["labels"] + _PACE * beliefs.sigmoid() @ self.context @ self.parts
+            chances = (F.logsigmoid(logits) + F.logsigmoid(self._needed(beliefs))).clamp(max=-1e-5)
+            return {"labels": (chances - (-chances.expm1()).log()).where(self.is_possible(beliefs), IMPOSSIBLE)}
+
+    def _needed(self, beliefs: Tensor) -> Tensor:
+        best = beliefs[:, None].where(self.needs, IMPOSSIBLE).amax(dim=2)
+        return best.where(self.needs.any(dim=1), -IMPOSSIBLE)
+
+
 class PhaseDecoder(LabelDecoder):
     """One label at a time. The auxiliary scores follow the labels', as the temporal model reads both."""
+
+    def beliefs(self, raw: Raw) -> Tensor:
+        return raw["labels"].softmax(dim=1).logit(1e-5)
 
     def read(self, raw: Raw, placements: Sequence[Placement]) -> list[TaskOutput]:
         scores = [raw["labels"].softmax(dim=1), *([raw["presence"].sigmoid()] if "presence" in raw else [])]

@@ -11,13 +11,14 @@ from torch import Tensor, nn
 
 from perception.content import find_content
 from perception.errors import InputError
-from perception.manifest import GATE, RECOGNISER, Manifest
-from perception.network.backbone import Backbone, autocast, has_fast_bf16
+from perception.manifest import GATE, RECOGNISER, TRUNK, Manifest
+from perception.network.backbone import Backbone, Features, autocast, has_fast_bf16
 from perception.network.decoder import Placement, Raw
 from perception.network.device import choose_device, describe
 from perception.network.gate import BLANK, Gate, is_blank
 from perception.network.graphs import Graphs, T
-from perception.network.pathway import PathwayNetwork
+from perception.network.labels import IMPOSSIBLE, RestingDecoder
+from perception.network.pathway import PathwayNetwork, footing
 from perception.network.recogniser import Recogniser
 from perception.network.stack import Stack
 from perception.pack import read_weights
@@ -37,6 +38,8 @@ class Model:
     def __init__(self, pack: Path | None, manifest: Manifest, device: str | None, fused: bool | None = None) -> None:
         self.pack, self.manifest, self.device = pack, manifest, choose_device(device)
         self.backbone = Backbone(manifest.backbone).to(self.device)
+        if pack and manifest.trunk:
+            self.backbone.quantise(read_weights(pack, TRUNK, manifest.trunk.sha256))
         if has_fast_bf16(self.device):
             # Autocast would convert these on every call. Norms and the residual stream stay in fp32.
             for layer in self.backbone.modules():
@@ -63,6 +66,8 @@ class Model:
         if name in self.pathways:
             return
         pathway = self.manifest.pathways[name]
+        for under in pathway.rests_on:
+            self.load(under)
         network = PathwayNetwork(self.backbone, pathway).to(self.device)
         if self.pack:
             try:
@@ -139,13 +144,34 @@ class Model:
             return tokens, tokens[:, :0] if self.gate is None else self.backbone.describe(tokens)
 
     def _branches(self, names: tuple[str, ...], tokens: Tensor, pixels: Tensor) -> list[Raw]:
+        under = {name: self.manifest.pathways[name].rests_on for name in names}
+        roots = tuple(dict.fromkeys(root for name in names for root in under[name] or [name]))
+        with autocast(self.device):
+            done = {}
+            for root, features in zip(roots, self._features(roots, tokens), strict=True):
+                done[root] = self.pathways[root], features, self.pathways[root].decoder(features, pixels)
+            return [
+                self._resting(name, *footing([done[root] for root in under[name]])) if under[name] else done[name][2]
+                for name in names
+            ]
+
+    def _features(self, names: tuple[str, ...], tokens: Tensor) -> list[Features]:
         networks = [self.pathways[name] for name in names]
         stacked = self._fused and not self._merged and len(names) > 1  # Merged branches share no weights.
         if stacked and names not in self._stacks:
             self._stacks[names] = Stack([network.branch for network in networks])
-        with autocast(self.device):
-            features = self._stacks[names](tokens) if stacked else (network.branch(tokens) for network in networks)
-            return [network.decoder(each, pixels) for network, each in zip(networks, features, strict=True)]
+        return self._stacks[names](tokens) if stacked else [network.branch(tokens) for network in networks]
+
+    def _resting(self, name: str, tokens: Tensor, beliefs: Tensor) -> Raw:
+        """Skips the frames in which none of its labels can be. A GPU would lose more by waiting to learn which."""
+        network = self.pathways[name]
+        if self._fused or not isinstance(network.decoder, RestingDecoder):
+            return network(tokens, beliefs)
+        possible = network.decoder.is_possible(beliefs)
+        logits, rows = torch.full_like(possible, IMPOSSIBLE, dtype=torch.float32), possible.any(dim=1)
+        if rows.any():
+            logits[rows] = network(tokens[rows], beliefs[rows])["labels"]
+        return {"labels": logits}
 
     def _refusals(self, descriptions: Tensor) -> list[str | None]:
         if self.gate is None or self.manifest.gate is None:

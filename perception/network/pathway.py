@@ -1,25 +1,32 @@
 """One task's way through the network: an adapted branch and a decoder."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
 from perception.manifest import Pathway
-from perception.network.backbone import Backbone, Branch, Geometry
+from perception.network.backbone import Backbone, Branch, Features, Geometry
 from perception.network.decoder import Decoder, Raw
-from perception.network.labels import LabelDecoder, PhaseDecoder
+from perception.network.labels import LabelDecoder, PhaseDecoder, RestingDecoder
 
 
 class PathwayNetwork(nn.Module):
     def __init__(self, backbone: Backbone, pathway: Pathway) -> None:
         super().__init__()
-        self.branch = Branch(backbone, pathway.rank)
+        self.branch = Branch(backbone, pathway.rank, only_last=bool(pathway.rests_on))
         self.decoder = _decoder(pathway, backbone.geometry)
 
-    def forward(self, tokens: Tensor, pixels: Tensor | None, keep: Tensor | None = None, adapt: bool = True) -> Raw:
-        """Without `adapt`, no gradient reaches the adapter, which makes a training step far cheaper."""
+    def forward(self, tokens: Tensor, beside: Tensor | None, keep: Tensor | None = None, adapt: bool = True) -> Raw:
+        """`beside` is the pixels, or for a pathway that rests on others their beliefs.
+
+        Without `adapt`, no gradient reaches the adapter, which makes a training step far cheaper.
+        """
         with torch.set_grad_enabled(adapt and torch.is_grad_enabled()):
             features = self.branch(tokens, keep)
-        return self.decoder(features, pixels)
+        if isinstance(self.decoder, RestingDecoder) and beside is not None:
+            return self.decoder.given_beliefs(self.decoder(features, None), beside)
+        return self.decoder(features, beside)
 
     def learned(self) -> dict[str, Tensor]:
         """The adapter's and the decoder's tensors: all that a pack stores."""
@@ -29,6 +36,11 @@ class PathwayNetwork(nn.Module):
         if tensors.keys() != self.learned().keys():
             raise RuntimeError("the tensors have other names than the network's")
         self.load_state_dict(tensors, strict=False)
+
+
+def footing(under: Sequence[tuple[PathwayNetwork, Features, Raw]]) -> tuple[Tensor, Tensor]:
+    """The two inputs of a pathway that rests on these."""
+    return under[0][1].below_last, torch.cat([network.decoder.beliefs(raw) for network, _, raw in under], dim=1)
 
 
 def _decoder(pathway: Pathway, geometry: Geometry) -> Decoder:
@@ -41,4 +53,6 @@ def _decoder(pathway: Pathway, geometry: Geometry) -> Decoder:
         from perception.network.segments import MaskDecoder
 
         return MaskDecoder(pathway, geometry)
+    if pathway.rests_on:
+        return RestingDecoder(pathway, geometry)
     return (PhaseDecoder if pathway.decoder == "phases" else LabelDecoder)(pathway, geometry)

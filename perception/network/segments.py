@@ -48,6 +48,10 @@ class MaskDecoder(Decoder):
         coarse = nn.functional.interpolate(self.coarse(quarters).float(), fine.shape[2:], mode="bilinear")
         return {"masks": coarse + fine}
 
+    def beliefs(self, raw: Raw) -> Tensor:
+        cells = raw["masks"].flatten(2)
+        return cells.topk(1 + cells.shape[2] // 100).values.mean(dim=2)
+
     def read(self, raw: Raw, placements: Sequence[Placement]) -> list[TaskOutput]:
         chances = raw["masks"].sigmoid().cpu().contiguous().numpy()
         return [self._output(*each) for each in zip(chances, placements, strict=True)]

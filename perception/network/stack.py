@@ -22,7 +22,7 @@ class Stack(nn.Module):
 
     def forward(self, tokens: Tensor) -> list[Features]:
         every = self.branch(tokens.repeat(self.count, 1, 1))
-        parts = (tensor.chunk(self.count) for tensor in (every.summary, every.early, every.late))
+        parts = (tensor.chunk(self.count) for tensor in (every.summary, every.early, every.late, every.below_last))
         return [Features(*each) for each in zip(*parts, strict=True)]
 
 

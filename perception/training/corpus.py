@@ -13,8 +13,8 @@ log = logging.getLogger(__name__)
 
 
 class Corpus:
-    def __init__(self, folder: DataFolder, labels_from: Sequence[str]) -> None:
-        self.folder = folder
+    def __init__(self, folder: DataFolder, labels_from: Sequence[str], validate_on: Sequence[str] = ()) -> None:
+        self.folder, self.validate_on = folder, validate_on
         self.labels_from = [name for name in labels_from if name in folder.names]
         self._videos: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self._moments: dict[str, dict[int, Sample]] = {}
@@ -36,13 +36,19 @@ class Corpus:
 
     def frames(self, datasets: Sequence[str], split: str) -> list[Sample]:
         """The samples that have pictures."""
-        return [self._completed(sample) for name in datasets for sample in self.folder.samples(name, split)]
+        return [self._completed(sample) for name in datasets for sample in self._samples(name, split)]
 
     def timelines(self, split: str) -> Iterator[list[Sample]]:
         """Each operation of `labels_from`, second by second, whether or not it has pictures."""
         for operation in self._videos:
             if self.folder.split_of(operation) == split:
                 yield [sample for _, sample in sorted(self._moments_of(operation).items())]
+
+    def _samples(self, dataset: str, split: str) -> list[Sample]:
+        samples = [each for each in self.folder.samples(dataset, split) if each.operation not in self.validate_on]
+        if split == "val" and self.validate_on:
+            samples += [each for each in self.folder.samples(dataset, "train") if each.operation in self.validate_on]
+        return samples
 
     def _completed(self, sample: Sample) -> Sample:
         if sample.time is None or not (moment := self._moments_of(sample.operation).get(round(sample.time))):

@@ -22,7 +22,7 @@ def render(image: Image, size: tuple[int, int], seed: int | None) -> views.View:
     random = np.random.default_rng([seed, VERSION])
     view = _reframe(view, random)
     pixels = cv2.resize(view.pixels, size[::-1], interpolation=cv2.INTER_AREA)
-    for change, chance in ((_tint, 0.6), (_haze, 0.2), (_sharpen, 0.25), (_encircle, 0.35), (_compress, 0.6)):
+    for change, chance in ((_tint, 0.6), (haze, 0.2), (_sharpen, 0.25), (_encircle, 0.35), (_compress, 0.6)):
         if random.random() < chance:
             pixels = change(pixels, random)
     return views.View(pixels, view.warp)
@@ -46,7 +46,7 @@ def _tint(image: Image, random: np.random.Generator) -> Image:
     return cv2.cvtColor(cv2.merge([hue, saturation, value]), cv2.COLOR_HSV2RGB)
 
 
-def _haze(image: Image, random: np.random.Generator) -> Image:
+def haze(image: Image, random: np.random.Generator) -> Image:
     cloud = cv2.resize(random.uniform(0.05, 0.5, (3, 3)), image.shape[1::-1], interpolation=cv2.INTER_LINEAR)[..., None]
     return (image * (1 - cloud) + random.uniform(120, 220) * cloud).astype(np.uint8)
 

@@ -1,7 +1,7 @@
 """What one pathway learns from: its frames, their targets, and how often each is drawn."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, compress
 
@@ -42,6 +42,35 @@ class Examples:
         train, chances = list(compress(self.train, keep)), self.chances[keep] / self.chances[keep].sum()
         return replace(self, train=train, targets=self.targets[keep], auxiliary=self.auxiliary[keep], chances=chances)
 
+    def resting_on(self, under: Mapping[str, Pathway], needs: Mapping[str, Sequence[str]]) -> "Examples":
+        """The same, for a pathway that reads the labels of these."""
+        read = [(pathway.task, name) for pathway in under.values() for name in pathway.names]
+        known = {name for _, name in read}
+        if unknown := sorted({name for each in needs.values() for name in each} - known):
+            raise InputError(f"{self.pathway.task} needs {unknown[0]!r}, which is no label of what it rests on.")
+        labels = [
+            label.model_copy(update={"needs": tuple(needs.get(label.name, known & {label.name.partition(",")[0]}))})
+            for label in self.pathway.labels
+        ]
+        pathway = self.pathway.model_copy(update={"rests_on": tuple(under), "auxiliary": read, "labels": labels})
+        auxiliary = np.hstack([flags(self.train, each.task, each.names) for each in under.values()])
+        return replace(self, pathway=pathway, auxiliary=auxiliary)
+
+    def base_rates(self) -> NDArray[np.float64]:
+        """How often each label is drawn, among the frames that have what it needs."""
+        names, rates = [name for _, name in self.pathway.auxiliary], []
+        for label, column in zip(self.pathway.labels, self.targets.T, strict=True):
+            met = (self.auxiliary[:, np.isin(names, label.needs)] == 1).any(axis=1) | (not label.needs)
+            weights = self.chances * len(self.chances) * (met & ~np.isnan(column))
+            rates.append((weights @ np.nan_to_num(column) + 0.5) / (weights.sum() + 1))
+        return np.array(rates)
+
+
+def as_drawn(sample: Sample, sources: Mapping[str, Source]) -> Sample:
+    """Without its boxes, if those are drawn to other rules."""
+    source = sources.get(sample.dataset)
+    return replace(sample, boxes=None) if source and not source.boxes else sample
+
 
 def gather(corpus: Corpus, recipe: PathwayRecipe) -> Examples:
     sources = corpus.sources(recipe.data)
@@ -55,7 +84,7 @@ def gather(corpus: Corpus, recipe: PathwayRecipe) -> Examples:
     if not recipe.labels and recipe.decoder != "masks":
         shown = (targets[labelled] == 1).any(axis=0) | (np.nansum(targets, axis=0) >= _MIN_EXPECTED_FRAMES)
         names, targets = [name for name, keep in zip(names, shown, strict=True) if keep], targets[:, shown]
-    val = [sample for sample in val if is_labelled(sample, recipe, names)]
+    val = [as_drawn(sample, sources) for sample in val if is_labelled(sample, recipe, names)]
     for split, found in (("train", labelled.any() and names), ("val", val)):
         if not found:
             raise InputError(f"No {split} frame of {', '.join(recipe.data)} has labels for {recipe.task}.")

@@ -21,7 +21,7 @@ from perception.training.checkpoint import Checkpoints, History, Validation
 from perception.training.examples import Examples
 from perception.training.losses import loss_for
 from perception.training.recipe import PathwayRecipe
-from perception.training.trunk import Trunk
+from perception.training.trunk import Feed
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Trainer:
     name: str
     recipe: PathwayRecipe
     examples: Examples
-    trunk: Trunk
+    feed: Feed
     accelerator: Accelerator
     checkpoints: Checkpoints
     seed: int
@@ -62,7 +62,7 @@ class Trainer:
         for step, batch in zip(steps, bar, strict=True):
             torch.manual_seed(hash((self.seed, step, accelerator.process_index)))
             model.train()
-            loss = loss_of(model(*self._inputs(network, batch), adapt=step >= recipe.decoder_steps), batch)
+            loss = loss_of(model(*self._inputs(batch), adapt=step >= recipe.decoder_steps), batch)
             self._descend(loss, optimizer, step)
             history.losses.append(loss.item())
             bar.set_postfix(loss=fmean(history.losses[-50:]), refresh=False)
@@ -76,9 +76,9 @@ class Trainer:
 
     def _build(self, start: dict[str, Tensor], resume: bool) -> tuple[PathwayNetwork, torch.optim.Optimizer]:
         torch.manual_seed(self.seed)
-        network = PathwayNetwork(self.trunk.backbone, self.examples.pathway).to(self.trunk.device)
+        network = PathwayNetwork(self.feed.trunk.backbone, self.examples.pathway).to(self.feed.trunk.device)
         for block in network.branch.blocks:
-            block.attn.fused_attn = self.trunk.device.type == "cuda"  # A CPU's fused kernel is slower backwards.
+            block.attn.fused_attn = self.feed.trunk.device.type == "cuda"  # A CPU's fused kernel is slower backwards.
         trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
         groups = [
             {"params": [each for each in trainable if each.ndim > 1], "weight_decay": self.recipe.weight_decay},
@@ -96,14 +96,15 @@ class Trainer:
 
     def _loader(self, steps: range) -> DataLoader:
         rank, processes = self.accelerator.process_index, self.accelerator.num_processes
-        batches = Batches(self.examples, self.recipe, self.trunk.camera, self.seed, rank, processes)
+        camera, pixels = self.feed.trunk.camera, self.feed.needs_pixels
+        batches = Batches(self.examples, self.recipe, camera, pixels, self.seed, rank, processes)
         return DataLoader(batches, batch_size=None, sampler=steps, num_workers=self.workers)
 
-    def _inputs(self, network: PathwayNetwork, batch: Batch) -> tuple[Tensor, Tensor | None, Tensor | None]:
-        patches, keep = math.prod(self.trunk.backbone.geometry.grid), None
+    def _inputs(self, batch: Batch) -> tuple[Tensor, Tensor | None, Tensor | None]:
+        patches, keep = math.prod(self.feed.trunk.backbone.geometry.grid), None
         if self.recipe.patches < 1:
-            keep = torch.randperm(patches)[: math.ceil(patches * self.recipe.patches)].to(self.trunk.device)
-        return self.trunk(batch.shots), self.trunk.pixels(batch.shots) if network.decoder.needs_pixels else None, keep
+            keep = torch.randperm(patches)[: math.ceil(patches * self.recipe.patches)].to(self.feed.trunk.device)
+        return *self.feed(batch.shots), keep
 
     def _descend(self, loss: Tensor, optimizer: torch.optim.Optimizer, step: int) -> None:
         if not loss.isfinite():
@@ -119,7 +120,7 @@ class Trainer:
         frames, accelerator = self.examples.val, self.accelerator
         share = math.ceil(len(frames) / accelerator.num_processes)
         outputs = gather_object(
-            validation.predict(network, self.trunk, frames[accelerator.process_index * share :][:share])
+            validation.predict(network, self.feed, frames[accelerator.process_index * share :][:share])
         )
         if not accelerator.is_main_process:
             return

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import Field, ValidationError, model_validator
 
 from perception.errors import InputError
-from perception.manifest import GATE, RECOGNISER, BackboneSpec, DecoderKind, Name, Spec, describe
+from perception.manifest import GATE, RECOGNISER, TRUNK, BackboneSpec, DecoderKind, Name, Spec, describe
 
 RECIPES = Path(__file__).parent / "recipes"
 
@@ -19,6 +19,8 @@ class Source(Spec):
     """Its part of the draws, relative to the pathway's other datasets."""
     views: int | None = Field(None, gt=0)
     """How many fixed augmentations each frame has, with cached trunk outputs. By default every draw is a new one."""
+    boxes: bool = True
+    """False for boxes that are drawn to other rules than the pathway's. They then only say where to cut."""
     optional: bool = False
     """Whether to go on when the data folder lacks it."""
 
@@ -56,7 +58,15 @@ class PathwayRecipe(Calibration):
     expect_from: tuple[Name, ...] = ()
     """Tasks whose labels stand in, through how often they coincide, on frames that lack this task's."""
     start_from: Name | None = None
-    """A finished pathway whose adapter this one starts from."""
+    """A finished pathway whose adapter this one starts from. Its own name goes on from the pack that is extended."""
+    rests_on: tuple[Name, ...] = ()
+    """Pathways whose scores it reads. It goes on from the first of them, and adapts only the last block."""
+    needs: dict[str, list[str]] = Field(default_factory=dict)
+    """For a label, those under it of which one must be there. By default its first word, if that is one."""
+    pasting: float = Field(0.0, ge=0, le=1)
+    """The share of draws into which pieces of other frames are pasted."""
+    pasted: list[str] | None = None
+    """The labels of those pieces. By default all."""
     rank: int = Field(16, gt=0)
     width: int = Field(256, ge=16)
     steps: int = Field(gt=0)
@@ -74,6 +84,10 @@ class PathwayRecipe(Calibration):
     def _options_suit_the_decoder(self) -> Self:
         if self.decoder in ("masks", "boxes") and (self.patches < 1 or self.auxiliary or self.expect_from):
             raise ValueError("patches, auxiliary and expect_from are for the decoders `labels` and `phases`")
+        if self.pasting and self.decoder not in ("masks", "boxes"):
+            raise ValueError("pasting is for the decoders `masks` and `boxes`")
+        if self.rests_on and (self.decoder != "labels" or self.auxiliary):
+            raise ValueError("rests_on is for the decoder `labels`, in place of auxiliary")
         if self.folds == 1:
             raise ValueError("folds must be 0, or at least 2")
         return self
@@ -102,10 +116,14 @@ class Recipe(Spec):
     name: str
     licence: str
     extends: str | None = None
-    """A pack to add to: `starter`, or a folder. Its backbone and weights stay as they are."""
+    """A pack to add to: `starter`, a folder, or another recipe, which is trained first."""
     procedure: str | None = None
     backbone: BackboneSpec | None = None
+    quantise: bool = False
+    """Whether the trunk runs in 8 bits, in training too, on processors that are faster so."""
     seed: int = 0
+    validate_on: tuple[str, ...] = ()
+    """Operations of the `train` split whose pictures count as `val`."""
     labels_from: tuple[str, ...] = ()
     """Datasets in which a frame's other labels are looked up, by operation and time."""
     gate: GateRecipe | None = None
@@ -116,8 +134,9 @@ class Recipe(Spec):
     def _is_complete(self) -> Self:
         if (self.backbone is None) == (self.extends is None):
             raise ValueError("give either `backbone` or `extends`")
-        if GATE in self.pathways or RECOGNISER in {*self.pathways, *(each.task for each in self.pathways.values())}:
-            raise ValueError(f"a pathway cannot be named {GATE} or {RECOGNISER}")
+        tasks = {each.task for each in self.pathways.values()}
+        if {GATE, TRUNK, RECOGNISER} & self.pathways.keys() or RECOGNISER in tasks:
+            raise ValueError(f"a pathway cannot be named {GATE}, {TRUNK} or {RECOGNISER}")
         if self.recogniser and not self.procedure:
             raise ValueError("a recogniser needs the pack's `procedure`")
         if not (self.pathways or self.recogniser):
@@ -125,9 +144,13 @@ class Recipe(Spec):
         return self
 
 
+def shipped_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
+
+
 def load_recipe(name: str) -> Recipe:
     """Read a recipe that ships with SurgEye, or a TOML file."""
-    shipped = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
+    shipped = shipped_recipes()
     path = shipped.get(name.lower().replace("_", "-"), Path(name))
     if not path.is_file():
         raise InputError(f"There is no recipe {name!r}. Give a TOML file or one of: {', '.join(shipped)}.")

@@ -18,20 +18,20 @@ from perception.network.decoder import Placement
 from perception.network.pathway import PathwayNetwork
 from perception.stage import TaskOutput
 from perception.training.examples import flags
-from perception.training.trunk import Trunk
+from perception.training.trunk import Feed
 
 _BATCH = 8
 
 
 @torch.no_grad()
-def predict(network: PathwayNetwork, trunk: Trunk, samples: Sequence[Sample]) -> list[TaskOutput]:
+def predict(network: PathwayNetwork, feed: Feed, samples: Sequence[Sample]) -> list[TaskOutput]:
     network.eval()
     decoder, outputs = network.decoder, []
     for first in range(0, len(samples), _BATCH):
         batch = samples[first : first + _BATCH]
-        shots = [trunk.camera.shoot(sample, 0, decoder.needs_pixels) for sample in batch]
-        with autocast(trunk.device):
-            raw = network(trunk(shots), trunk.pixels(shots) if decoder.needs_pixels else None)
+        shots = [feed.trunk.camera.shoot(sample, 0, feed.needs_pixels) for sample in batch]
+        with autocast(feed.trunk.device):
+            raw = network(*feed(shots))
         images = [sample.load_image() for sample in batch] if decoder.pathway.decoder in ("masks", "boxes") else []
         outputs += decoder.read(raw, [Placement(find_content(image), *image.shape[:2]) for image in images])
     return outputs
