@@ -147,6 +147,8 @@ class GateSpec(Spec):
 
     max_novelty: float
     max_outside: float
+    max_strangeness: float = 0.0
+    """A novelty that is still allowed to a frame that is well short of `max_outside`."""
     operations: list[str] = []
     sha256: str = ""
 

@@ -32,8 +32,9 @@ def load_model(pack: str | Path | None, device: str | None, branch_at: int | Non
     if folder is None:
         recipe = load_recipe("paper")
         assert recipe.backbone is not None
+        own = _unshared(manifest).pathways
         sizes = {name: each.model_dump(include={"rank", "width"}) for name, each in recipe.pathways.items()}
-        pathways = {name: each.model_copy(update=sizes[name]) for name, each in manifest.pathways.items()}
+        pathways = {name: own[name].model_copy(update=size) for name, size in sizes.items() if name in own}
         manifest = manifest.model_copy(update={"name": "paper", "backbone": recipe.backbone, "pathways": pathways})
     if folder is None or branch_at is not None:
         return _untrained(manifest, device, manifest.backbone.branch_at if branch_at is None else branch_at)
@@ -70,7 +71,7 @@ class VisionTimer:
     def baselines(self) -> Iterator[Measure]:
         """These load further backbones, so measure memory first."""
         device = self.model.device
-        separate = _untrained(self.model.manifest, str(device), branch_at=0, fused=False)
+        separate = _untrained(_unshared(self.model.manifest), str(device), branch_at=0, fused=False)
         what = "Baseline: a pass per task, adapters unmerged in every block"
         yield self._rate("separate_passes", what, partial(separate.perceive, self.images, self.tasks))
         with autocast(device):
@@ -108,12 +109,22 @@ def _decode(recording: Recording) -> None:
         pass
 
 
+def _unshared(manifest: Manifest) -> Manifest:
+    """The same tasks, none of which rests on another."""
+    alone = {"rests_on": (), "auxiliary": []}
+    pathways = {
+        name: each.model_copy(update=alone if each.rests_on else {}) for name, each in manifest.pathways.items()
+    }
+    return manifest.model_copy(update={"pathways": pathways})
+
+
 def _untrained(manifest: Manifest, device: str | None, branch_at: int, fused: bool | None = None) -> Model:
     backbone = manifest.backbone.model_copy(update={"weights": None, "branch_at": branch_at})
     return _loaded(Model(None, manifest.model_copy(update={"backbone": backbone}), device, fused))
 
 
 def _loaded(model: Model) -> Model:
+    model.skips = False  # Made-up footage shows no instrument, and would be let off too lightly.
     for name in model.manifest.pathways:
         model.load(name)
     return model

@@ -8,7 +8,7 @@ from torchvision.ops import batched_nms
 
 from perception.manifest import Pathway
 from perception.network.backbone import Features, Geometry
-from perception.network.decoder import Decoder, Placement, Raw, Spotter, patch_layer, rounded
+from perception.network.decoder import Decoder, Map, Placement, Raw, Spotter, patch_layer, rounded
 from perception.stage import Candidate, TaskOutput
 from perception.yolo import Conv, Detect
 
@@ -50,14 +50,11 @@ class BoxDecoder(Decoder):
     def beliefs(self, raw: Raw) -> Tensor:
         return (raw["presence"] + raw["best_box"]) / 2
 
-    def read(self, raw: Raw, placements: Sequence[Placement]) -> list[TaskOutput]:
+    def read(self, raw: Raw, placements: Sequence[Placement], each: Map = map) -> list[TaskOutput]:
         presence = self.beliefs(raw).sigmoid()
         scores = (raw["scores"].sigmoid() * presence[..., None]).sqrt().cpu()
         boxes = self._corners(raw["boxes"]).cpu()
-        return [
-            TaskOutput(present, self._candidates(corners, score, placement))
-            for present, corners, score, placement in zip(rounded(presence), boxes, scores, placements, strict=True)
-        ]
+        return list(each(self._output, rounded(presence), boxes, scores, placements))
 
     def _corners(self, distances: Tensor) -> Tensor:
         """Each patch's box, in fractions of the input. Detect's own decoding keeps state, which threads would share."""
@@ -67,7 +64,7 @@ class BoxDecoder(Decoder):
         corners = torch.cat([cells - sides[..., :2], cells + sides[..., 2:]], dim=2)
         return corners / corners.new_tensor([columns, rows, columns, rows])
 
-    def _candidates(self, boxes: Tensor, scores: Tensor, placement: Placement) -> list[Candidate]:
+    def _output(self, presence: list[float], boxes: Tensor, scores: Tensor, placement: Placement) -> TaskOutput:
         labels, cells = (scores > _MIN_SCORE).nonzero(as_tuple=True)
         boxes, scores = boxes[cells].clamp(0, 1), scores[labels, cells]
         kept = batched_nms(boxes, scores, labels, _MAX_OVERLAP)[:_MAX_BOXES]
@@ -75,4 +72,4 @@ class BoxDecoder(Decoder):
         for label, score, box in zip(labels[kept].tolist(), rounded(scores[kept]), boxes[kept].tolist(), strict=True):
             x1, y1, x2, y2 = (round(value, 4) for value in placement.content.to_frame(box))
             candidates.append(Candidate(names[label], score, (x1, y1, x2, y2)))
-        return candidates
+        return TaskOutput(presence, candidates)

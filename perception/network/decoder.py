@@ -1,7 +1,7 @@
 """What all decoders have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from torch import Tensor, nn
@@ -12,6 +12,8 @@ from perception.network.backbone import Features, Geometry
 from perception.stage import TaskOutput
 
 Raw = dict[str, Tensor]
+Map = Callable[..., Iterable[TaskOutput]]
+"""Like `map`, but perhaps on several threads."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +41,7 @@ class Decoder(nn.Module, ABC):
         """The log-odds that each frame shows each label, for the pathways that rest on this one."""
 
     @abstractmethod
-    def read(self, raw: Raw, placements: Sequence[Placement]) -> list[TaskOutput]:
+    def read(self, raw: Raw, placements: Sequence[Placement], each: Map = map) -> list[TaskOutput]:
         """Each frame's output, in the frame's coordinates."""
 
     def as_map(self, patches: Tensor) -> Tensor:

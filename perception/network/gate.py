@@ -45,7 +45,12 @@ class Gate(nn.Module):
     def reasons(self, descriptions: Tensor, spec: GateSpec) -> list[str | None]:
         """Why each frame is unusable, or None."""
         novelty, outside = self(descriptions)
-        return [
-            OUTSIDE if odds > spec.max_outside else UNFAMILIAR if distance > spec.max_novelty else None
-            for distance, odds in zip(novelty.tolist(), outside.tolist(), strict=True)
-        ]
+        return [_reason(*each, spec) for each in zip(novelty.tolist(), outside.tolist(), strict=True)]
+
+
+def _reason(novelty: float, outside: float, spec: GateSpec) -> str | None:
+    """An instrument that fills the view is novel too, so mild novelty counts only if the classifier has doubts."""
+    if outside > spec.max_outside:
+        return OUTSIDE
+    allowed = max(spec.max_novelty, spec.max_strangeness if outside < spec.max_outside / 2 else 0.0)
+    return UNFAMILIAR if novelty > allowed else None

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from perception.manifest import Pathway
 from perception.network.backbone import Features, Geometry
-from perception.network.decoder import Decoder, Placement, Raw, Spotter, patch_layer, rounded
+from perception.network.decoder import Decoder, Map, Placement, Raw, Spotter, patch_layer, rounded
 from perception.stage import TaskOutput
 
 IMPOSSIBLE = -12.0
@@ -57,7 +57,7 @@ class LabelDecoder(Decoder):
     def beliefs(self, raw: Raw) -> Tensor:
         return raw["labels"]
 
-    def read(self, raw: Raw, placements: Sequence[Placement]) -> list[TaskOutput]:
+    def read(self, raw: Raw, placements: Sequence[Placement], each: Map = map) -> list[TaskOutput]:
         return [TaskOutput(scores) for scores in rounded(raw["labels"].sigmoid())]
 
 
@@ -93,7 +93,7 @@ class PhaseDecoder(LabelDecoder):
     def beliefs(self, raw: Raw) -> Tensor:
         return raw["labels"].softmax(dim=1).logit(1e-5)
 
-    def read(self, raw: Raw, placements: Sequence[Placement]) -> list[TaskOutput]:
+    def read(self, raw: Raw, placements: Sequence[Placement], each: Map = map) -> list[TaskOutput]:
         scores = [raw["labels"].softmax(dim=1), *([raw["presence"].sigmoid()] if "presence" in raw else [])]
         return [TaskOutput(row) for row in rounded(torch.cat(scores, dim=1))]
 

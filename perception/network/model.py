@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -51,10 +52,13 @@ class Model:
             self.gate = Gate(read_weights(pack, GATE, manifest.gate.sha256)).to(self.device)
         self.recogniser: Recogniser | None = None
         self.pathways: dict[str, PathwayNetwork] = {}
-        self._cropping = ThreadPoolExecutor(torch.get_num_threads(), "crop")
+        self._threads = ThreadPoolExecutor(torch.get_num_threads(), "frame")
+        self._turns = ThreadPoolExecutor(2, "batch")
         depth = len(self.backbone.vit.blocks)
         self._merged = depth - manifest.backbone.branch_at <= _MAX_MERGED * depth
         self._fused = self.device.type == "cuda" if fused is None else fused
+        self.skips = not self._fused
+        """Whether a branch leaves out frames in which none of its labels can be. A GPU would wait to learn which."""
         self._stacks: dict[tuple[str, ...], Stack] = {}
         self._graphs = Graphs()
 
@@ -86,19 +90,24 @@ class Model:
 
     def perceive(self, images: Sequence[Image], tasks: Sequence[str]) -> list[FrameOutput]:
         """The tasks' pathways must be loaded."""
-        crops = list(self._cropping.map(self._crop, images))
-        outputs = [FrameOutput(BLANK) for _ in images]
-        rows = [row for row, (crop, _) in enumerate(crops) if not is_blank(crop)]
-        size = self.batch_size
-        for batch in (rows[first : first + size] for first in range(0, len(rows), size)):
-            pixels, placements = zip(*(crops[row] for row in batch), strict=True)
-            for row, output in zip(batch, self._batch(self._upload(pixels), placements, tasks), strict=True):
-                outputs[row] = output
-        return outputs
+        batches = [images[first : first + self.batch_size] for first in range(0, len(images), self.batch_size)]
+        # On a GPU, one batch is in the network while the processor crops another, or encodes its masks.
+        each = self._turns.map if self._fused and len(batches) > 1 else map
+        return list(chain.from_iterable(each(partial(self._perceive, tasks=tasks), batches)))
 
-    def _crop(self, image: Image) -> tuple[Image, Placement]:
+    def _perceive(self, images: Sequence[Image], tasks: Sequence[str]) -> list[FrameOutput]:
+        crops = {row: crop for row, crop in enumerate(self._threads.map(self._crop, images)) if crop}
+        outputs: dict[int, FrameOutput] = {}
+        if crops:
+            pixels, placements = zip(*crops.values(), strict=True)
+            outputs.update(zip(crops, self._batch(self._upload(pixels), placements, tasks), strict=True))
+        return [outputs.get(row) or FrameOutput(BLANK) for row in range(len(images))]
+
+    def _crop(self, image: Image) -> tuple[Image, Placement] | None:
+        """None for a blank frame."""
         content = find_content(image)
-        return content.crop(image, self.manifest.backbone.size), Placement(content, *image.shape[:2])
+        crop = content.crop(image, self.manifest.backbone.size)
+        return None if is_blank(crop) else (crop, Placement(content, *image.shape[:2]))
 
     def _upload(self, crops: Sequence[Image]) -> Tensor:
         pixels = torch.from_numpy(np.stack(crops))
@@ -127,7 +136,8 @@ class Model:
         raws = self._launch(names, partial(self._branches, names), tokens[passed], pixels[passed])
         for name, raw in zip(names, raws, strict=True):
             decoder = self.pathways[name].decoder
-            for row, part in zip(passed, decoder.read(raw, [placements[row] for row in passed]), strict=True):
+            parts = decoder.read(raw, [placements[row] for row in passed], self._threads.map)
+            for row, part in zip(passed, parts, strict=True):
                 whole = outputs[row].tasks.setdefault(decoder.pathway.task, TaskOutput())
                 whole.scores.extend(part.scores)
                 whole.boxes.extend(part.boxes)
@@ -163,9 +173,8 @@ class Model:
         return self._stacks[names](tokens) if stacked else [network.branch(tokens) for network in networks]
 
     def _resting(self, name: str, tokens: Tensor, beliefs: Tensor) -> Raw:
-        """Skips the frames in which none of its labels can be. A GPU would lose more by waiting to learn which."""
         network = self.pathways[name]
-        if self._fused or not isinstance(network.decoder, RestingDecoder):
+        if not self.skips or not isinstance(network.decoder, RestingDecoder):
             return network(tokens, beliefs)
         possible = network.decoder.is_possible(beliefs)
         logits, rows = torch.full_like(possible, IMPOSSIBLE, dtype=torch.float32), possible.any(dim=1)

@@ -13,7 +13,7 @@ from torchvision.ops import Conv2dNormActivation
 from perception import masks
 from perception.manifest import Pathway
 from perception.network.backbone import Features, Geometry, normalise
-from perception.network.decoder import Decoder, Placement, Raw
+from perception.network.decoder import Decoder, Map, Placement, Raw
 from perception.stage import Region, TaskOutput
 
 _MASK_SIDE = 480
@@ -52,9 +52,9 @@ class MaskDecoder(Decoder):
         cells = raw["masks"].flatten(2)
         return cells.topk(1 + cells.shape[2] // 100).values.mean(dim=2)
 
-    def read(self, raw: Raw, placements: Sequence[Placement]) -> list[TaskOutput]:
+    def read(self, raw: Raw, placements: Sequence[Placement], each: Map = map) -> list[TaskOutput]:
         chances = raw["masks"].sigmoid().cpu().contiguous().numpy()
-        return [self._output(*each) for each in zip(chances, placements, strict=True)]
+        return list(each(self._output, chances, placements))
 
     def _output(self, chances: NDArray[np.float32], placement: Placement) -> TaskOutput:
         """The scores are the labels' areas. A mask below its label's threshold is a speck, and is left out."""

@@ -30,6 +30,8 @@ _KEPT = 0.99
 """The share of held-out in-body frames that each check must pass."""
 _NOVELTY_MARGIN = 1.15
 """Room for other cameras and procedures than those held out."""
+_STRANGENESS_MARGIN = 1.55
+"""Room for close-ups of instruments. Screens and test patterns lie beyond 2.5."""
 
 
 def fit_gate(
@@ -60,6 +62,7 @@ def fit_gate(
     novelty, odds = (float(values.quantile(_KEPT)) for values in gate(held[: len(held_inside)]))
     spec = GateSpec(
         max_novelty=round(novelty * _NOVELTY_MARGIN, 3),
+        max_strangeness=round(novelty * _STRANGENESS_MARGIN, 3),
         max_outside=round(max(odds, 0.0), 3),
         operations=sorted({sample.operation for sample in inside + outside}),
     )
