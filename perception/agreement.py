@@ -1,9 +1,12 @@
-"""Tasks that agree: an action needs its instrument, an event its action, and a mask of an instrument its detection."""
+"""Tasks that agree: an action needs its instrument, an event its action, and a mask of an instrument its detection.
+
+The critical view needs a phase in which it is made: its criteria are learnt on no frame of any other.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from perception.evidence import DETECTION, EVENT, SEGMENTATION, TRIPLET, Finding, Label
+from perception.evidence import CVS, DETECTION, EVENT, PHASE, SEGMENTATION, TRIPLET, Finding, Label
 from perception.spans import Spans
 
 EVENT_OF_VERB = {
@@ -14,7 +17,8 @@ EVENT_OF_VERB = {
     "irrigate": "suction_irrigation",
 }
 
-_RESTS_ON = {TRIPLET: DETECTION, SEGMENTATION: DETECTION, EVENT: TRIPLET}
+_RESTS_ON = {TRIPLET: DETECTION, SEGMENTATION: DETECTION, EVENT: TRIPLET, CVS: PHASE}
+_PHASES_OF_THE_VIEW = ("calot_triangle_dissection", "clipping_cutting")
 
 Known = Mapping[str, Sequence[str]]
 """The names of the labels that there is evidence on, by task."""
@@ -71,6 +75,8 @@ def ruled_out(grounds: Sequence[Bands]) -> Spans:
 def grounds_of(task: str, label: str, known: Known) -> list[tuple[str, str]]:
     """The known labels, as (task, label), of which one must be present for this one to be."""
     other = _RESTS_ON.get(task, "")
+    if task == CVS:
+        return [(other, name) for name in known.get(other, ()) if name in _PHASES_OF_THE_VIEW]
     if task == EVENT:
         return [(other, name) for name in known.get(other, ()) if _event_of(name) == label]
     return [(other, name) for name in known.get(other, ()) if name == label.partition(",")[0]]

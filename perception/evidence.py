@@ -11,6 +11,8 @@ from typing_extensions import TypedDict
 from perception.procedure_names import same_procedure
 
 SEGMENTATION, DETECTION, TRIPLET, EVENT, PHASE = "segmentation", "detection", "triplet", "event", "phase"
+CVS = "cvs"
+"""The task for the criteria of the critical view of safety."""
 
 Box = tuple[float, float, float, float]
 """x1, y1, x2, y2 as fractions of the displayed frame."""

@@ -27,7 +27,7 @@ from perception.stage import FrameOutput, Image, TaskOutput
 
 _MAX_MERGED = 1 / 3
 """Merging an adapter copies its blocks, which is worth it while they are at most this share of the backbone."""
-_CPU_BATCH, _GPU_BATCH = 8, 64
+_CPU_BATCH, _GPU_BATCH = 8, 32
 
 
 class Model:

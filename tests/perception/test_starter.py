@@ -19,7 +19,7 @@ from perception.media import Recording
 from surgeye.cli import app
 from tests.videos import write_video
 
-TASKS = ["detection", "segmentation", "phase", "triplet", "event"]
+TASKS = ["detection", "segmentation", "phase", "triplet", "event", "cvs"]
 
 
 @pytest.fixture(scope="module")

@@ -26,7 +26,7 @@ def trained(backbone):
 def test_dinov2_matches_the_transformers_model():
     from transformers import AutoModel
 
-    spec = load_recipe("starter").backbone
+    spec = load_recipe("starter-draft").backbone
     backbone, pixels = Backbone(spec), pictures(spec.size)
     features = Branch(backbone, rank=4)(backbone(pixels))
     expected = AutoModel.from_pretrained(spec.weights)(normalise(pixels)).last_hidden_state
