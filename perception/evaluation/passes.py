@@ -182,7 +182,8 @@ def run_video(
 def _images(frames: Sequence[Sample]) -> Iterator[Image | None]:
     """Decode a recording once from its start, which is far quicker than seeking to each second."""
     footage = frames[0].footage
-    if footage is None or any(frame.image or frame.time is None or frame.footage != footage for frame in frames):
+    on_seconds = all(frame.time is not None and frame.time % 1 == 0 for frame in frames)
+    if footage is None or not on_seconds or any(frame.image or frame.footage != footage for frame in frames):
         yield from (frame.load_image() for frame in frames)
         return
     pictures = Recording.open([footage]).pictures()
