@@ -5,6 +5,7 @@ import logging
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from accelerate import Accelerator
@@ -28,6 +29,12 @@ log = logging.getLogger(__name__)
 Weights = dict[str, Tensor]
 
 _LAYOUT = 2  # It goes up when a checkpoint holds something else.
+
+
+class Trained(NamedTuple):
+    weights: Weights
+    run: str
+    """The name of its checkpoints' folder."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,7 @@ class Pathways:
             examples = replace(examples, pathway=own.model_copy(update=both))
         return examples
 
-    def train(self, manifest: Manifest, name: str, examples: Examples, without: Collection[str] = ()) -> Checkpoints:
+    def train(self, manifest: Manifest, name: str, examples: Examples, without: Collection[str] = ()) -> Trained:
         """A fold leaves out some operations, and so does every adapter that it starts from."""
         recipe = self.recipe.pathways[name]
         start, origin = self._start(manifest, name, examples, without)
@@ -65,9 +72,13 @@ class Pathways:
         log.info("%s: %d labels, %s; checkpoints in %s", name, len(examples.pathway.labels), frames, checkpoints.folder)
         seed, feed = self.recipe.seed, self._feed(manifest, examples.pathway)
         Trainer(name, recipe, examples, feed, self.accelerator, checkpoints, seed, self.workers).fit(start)
-        return checkpoints
+        weights = checkpoints.load_best()
+        if recipe.retain and recipe.start_from == name:
+            floats = (key for key, value in weights.items() if value.is_floating_point())
+            weights |= {key: weights[key].lerp(start[key].float(), recipe.retain) for key in floats}
+        return Trained(weights, checkpoints.folder.name)
 
-    def folds(self, manifest: Manifest, name: str, examples: Examples) -> dict[frozenset[str], Checkpoints]:
+    def folds(self, manifest: Manifest, name: str, examples: Examples) -> dict[frozenset[str], Trained]:
         """By the operations that each was trained without."""
         count = self.recipe.pathways[name].folds
         fixed = self._inherited(manifest, name, retrained=False)
@@ -75,7 +86,7 @@ class Pathways:
         parts = (frozenset(operations[first::count]) for first in range(min(count, len(operations))))
         return {part: self.train(manifest, name, examples, part) for part in parts}
 
-    def held_out(self, manifest: Manifest, name: str, folds: Mapping[frozenset[str], Checkpoints]) -> HeldOut:
+    def held_out(self, manifest: Manifest, name: str, folds: Mapping[frozenset[str], Trained]) -> HeldOut:
         """The pack's own weights read the operations that they never saw, and each fold's those that it left out."""
         pathway, recipe = manifest.pathways[name], self.recipe.pathways[name]
         sources, feed = self.corpus.sources(recipe.data), self._feed(manifest, pathway)
@@ -89,9 +100,9 @@ class Pathways:
         if not (samples := [sample for sample in frames if sample.operation not in seen]):
             raise InputError(f"The weights of {name} have seen every operation that could calibrate them.")
         outputs = predict(self._network(pathway, read_weights(self.pack, name, pathway.sha256)), feed, samples)
-        for operations, checkpoints in folds.items():
+        for operations, fold in folds.items():
             samples += (own := [sample for sample in frames if sample.operation in operations])
-            outputs += predict(self._network(pathway, checkpoints.load_best()), feed, own)
+            outputs += predict(self._network(pathway, fold.weights), feed, own)
         return HeldOut.of(pathway, samples, outputs)
 
     def _network(self, pathway: Pathway, weights: Weights) -> PathwayNetwork:
@@ -161,15 +172,14 @@ class Pathways:
             shared.append("decoder.presence.")
         if name in self.recipe.pathways and not self._seen_by(manifest, name).isdisjoint(without):
             gathered = self.placed(manifest, name, gather(self.corpus, self.recipe.pathways[name]))
-            fold = self.train(manifest, name, gathered, without)
-            tensors, origin = fold.load_best(), fold.folder.name
+            tensors, origin = self.train(manifest, name, gathered, without)
         else:
             tensors, origin = read_weights(self.pack, name, source.sha256), source.sha256
         return {key: value for key, value in tensors.items() if key.startswith(tuple(shared))}, origin
 
     def _fingerprint(self, manifest: Manifest, recipe: PathwayRecipe, examples: Examples, origin: str) -> str:
         """Names a run by what decides its weights, so that a changed recipe never resumes another's checkpoint."""
-        settings = recipe.model_dump_json(exclude=set(Calibration.model_fields), exclude_defaults=True)
+        settings = recipe.model_dump_json(exclude={*Calibration.model_fields, "retain"}, exclude_defaults=True)
         setting = self.recipe.seed, self.accelerator.num_processes, manifest.backbone.model_dump_json()
         origin += manifest.trunk.sha256 if manifest.trunk else ""
         frames = [(each.dataset, each.video, each.time, each.boxes) for each in examples.train + examples.val]

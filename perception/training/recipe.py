@@ -59,6 +59,8 @@ class PathwayRecipe(Calibration):
     """Tasks whose labels stand in, through how often they coincide, on frames that lack this task's."""
     start_from: Name | None = None
     """A finished pathway whose adapter this one starts from. Its own name goes on from the pack that is extended."""
+    retain: float = Field(0.0, ge=0, lt=1)
+    """For a pathway that starts from itself, the share of the earlier weights in the final ones."""
     rests_on: tuple[Name, ...] = ()
     """Pathways whose scores it reads. It goes on from the first of them, and adapts only the last block."""
     needs: dict[str, list[str]] = Field(default_factory=dict)
@@ -88,6 +90,8 @@ class PathwayRecipe(Calibration):
             raise ValueError("pasting is for the decoders `masks` and `boxes`")
         if self.rests_on and (self.decoder != "labels" or self.auxiliary):
             raise ValueError("rests_on is for the decoder `labels`, in place of auxiliary")
+        if self.retain and not self.start_from:
+            raise ValueError("retain is for a pathway that starts from itself")
         if self.folds == 1:
             raise ValueError("folds must be 0, or at least 2")
         return self

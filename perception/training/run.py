@@ -130,7 +130,7 @@ class _Run:
         folds = self.pathways.folds(self.manifest, name, examples)
         if self.accelerator.is_main_process:
             if trained:
-                pathway = pathway.model_copy(update={"sha256": write_weights(self.out, name, trained.load_best())})
+                pathway = pathway.model_copy(update={"sha256": write_weights(self.out, name, trained.weights)})
             if pathway.decoder == "phases":
                 order = fit_phase_model(pathway, self.corpus.timelines("train"))
                 pathway = pathway.model_copy(update={"phase_model": order})

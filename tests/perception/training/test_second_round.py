@@ -5,6 +5,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from safetensors.torch import load_file
 
 from perception.datasets import DataFolder
 from perception.errors import InputError
@@ -61,6 +62,15 @@ def test_a_resting_task_gives_the_same_alone_and_without_skipping(trained, toy_d
         alone.append([output.tasks["event"].scores for output in perceiver.perceive(pictures, ["event"])])
     together = [output.tasks["event"].scores for output in perceiver.perceive(pictures, perceiver.manifest.tasks)]
     np.testing.assert_allclose(alone, [together] * 2, atol=0.01)
+
+
+def test_retaining_half_gives_the_average_of_the_rounds(toy_recipe, toy_data, trained, tmp_path):
+    recipe = second(toy_recipe)
+    recipe.pathways["detection"] = recipe.pathways["detection"].model_copy(update={"retain": 0.5})
+    run.train(recipe, toy_data, tmp_path, work=trained / "work")
+    packs = trained / "work" / "first-round", trained / "pack", tmp_path
+    old, new, both = (load_file(pack / "detection.safetensors")["decoder.presence.weight"] for pack in packs)
+    assert not torch.equal(old, new) and torch.allclose(both, (old + new) / 2, atol=2e-4)
 
 
 def test_repeating_it_changes_nothing(toy_recipe, toy_data, trained):
