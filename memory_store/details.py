@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
+from unicodedata import normalize
 
 from dateutil import parser
 
@@ -118,7 +119,8 @@ def _checked(key: str, value: Detail) -> Detail:
             raise InputError(f"The detail {key!r} is too large a number, or none. Give it as text.")
         return value
     if len(value) > MAX_TEXT or re.search("[\0\ud800-\udfff]", value):
-        raise InputError(f"The detail {key!r} must be text of at most {MAX_TEXT:,} characters.")
+        raise InputError(f"The detail {key!r} must be text of at most {MAX_TEXT:,} characters, with no NUL.")
+    value = normalize("NFC", value)  # Or one surgeon's name, typed on two systems, would make two curves.
     if is_date_key(key) and not ISO_DATE.match(value):
         return iso_date(value) or value.strip()
     return value.strip()

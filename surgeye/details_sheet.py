@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from itertools import product
 from pathlib import Path
+from unicodedata import normalize
 
 from pydantic import BaseModel, Field
 
@@ -21,6 +22,7 @@ from surgeye.service import Service
 
 _NAMING = "case_id id case name case_name video video_id video_name file filename file_name recording".split()
 """Headings of a column that may say which case a row is about."""
+_FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]")
 _DAY_ZERO = date(1899, 12, 30)
 """What a spreadsheet counts its days from."""
 
@@ -109,7 +111,11 @@ def _reader(table: Table, column: str, day_first: bool | None) -> Callable[[Row]
 
     def number_or_text(row: Row) -> Detail:
         text = row.get(column)
-        if not NUMBER.fullmatch(text) or re.match(r"0\d|\d{16}", text):  # A long or padded number is an identifier.
+        if _FAILED_FORMULA.fullmatch(text):
+            raise row.error(f"{column} is {text}, which is a formula's error. Mend it, or leave it blank.")
+        if not NUMBER.fullmatch(normalize("NFKC", text)) or re.match(
+            r"0\d|\d{16}", text
+        ):  # A long or padded number is an identifier.
             return text
         return int(number) if (number := row.number(column)).is_integer() else number
 

@@ -21,8 +21,7 @@ _FRAMES_PER_THREAD = 2
 
 
 def has_fast_int8(device: torch.device) -> bool:
-    """Without VNNI, the products of 8-bit numbers overflow their 16-bit sums."""
-    return device.type == "cpu" and torch.cpu._is_vnni_supported()
+    return device.type == "cpu" and torch.cpu._is_avx2_supported()
 
 
 @torch.no_grad()
@@ -89,7 +88,9 @@ class _Linear:
 
     def __init__(self, weight: Tensor, bias: Tensor, step: float, zero: int) -> None:
         self.step, self.zero, self._bias = step, zero, bias.float()
-        self._steps = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+        # Without VNNI, pairs of products are summed in 16 bits, which weights of the full 8 would overflow.
+        levels = 127 if torch.cpu._is_vnni_supported() else 63
+        self._steps = weight.abs().amax(dim=1).clamp(min=1e-12) / levels
         self._zeros = torch.zeros(len(weight), dtype=torch.long)
         self._packed = torch.ops.onednn.qlinear_prepack((weight / self._steps[:, None]).round().to(torch.int8), None)
 

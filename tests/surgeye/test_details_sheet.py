@@ -67,6 +67,7 @@ def test_a_workbook_with_its_own_numbering_and_a_row_of_no_case(read, service):
         ("video01,Fellow,03/04/2024,2", "line 2: date is '03/04/2024', which could have the day or the month first"),
         ("video01,Fellow,2024-04-03,2\nvideo02,Fellow,spring,2", "line 3: date is 'spring', which is no date"),
         ("video01,Fellow,,2\nvideo01,Resident,,2", "line 3: 'video01' has other details further up"),
+        ("video01,Fellow,,#DIV/0!", "line 2: asa_grade is #DIV/0!, which is a formula's error"),
         ("hernia,Fellow,,2", "no row names a case"),
         (f"video01,Fellow,,2\nvideo02,{'x' * 1001},,2", "video02.mp4: The detail 'surgeon' must be text of at most"),
     ],
