@@ -74,5 +74,6 @@ def _answer_of(outcome: Outcome) -> Hashable:
     if not isinstance(outcome.value, list):
         return key
     # A table of each case or group has the same names in it, whatever was measured.
-    rows = outcome.groups or [row for row in outcome.table or () if row.status == "answered"]
-    return key, tuple(str(row.value) for row in rows) if len(rows) == len(values) and len(rows) > 1 else ()
+    rows = [str(group.value) for group in outcome.groups or ()]
+    rows = rows or [str(row.value) for row in outcome.table or () if row.status == "answered"]
+    return key, tuple(rows) if len(rows) == len(values) and len(rows) > 1 else ()

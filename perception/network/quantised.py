@@ -27,7 +27,7 @@ def has_fast_int8(device: torch.device) -> bool:
 @torch.no_grad()
 def measure_ranges(blocks: nn.Sequential, batches: Iterable[Tensor]) -> dict[str, Tensor]:
     """The least and the greatest input of each channel of each layer, as (2, channels), on these tokens."""
-    if not all(type(block) is Block and isinstance(block.mlp.act, nn.GELU) for block in blocks):
+    if not all(type(block) is Block and isinstance(getattr(block.mlp, "act", None), nn.GELU) for block in blocks):
         raise InputError("Only a plain vision transformer, such as DINOv2, can be quantised.")
     seen: dict[str, list[Tensor]] = {f"{index}.{name}": [] for index in range(len(blocks)) for name in _MEASURED}
     hooks = [
@@ -96,7 +96,7 @@ class _Linear:
 
     def __call__(self, inputs: Tensor, to: "torch.dtype | _Linear", gelu: bool = False) -> Tensor:
         output = (to.step, to.zero, None) if isinstance(to, _Linear) else (1.0, 0, to)
-        after = ("gelu", [], "none") if gelu else ("none", [], "")
+        after: tuple[object, ...] = ("gelu", [], "none") if gelu else ("none", [], "")
         weights = self._packed, self._steps, self._zeros, self._bias
         return torch.ops.onednn.qlinear_pointwise(inputs, self.step, self.zero, *weights, *output, *after)
 

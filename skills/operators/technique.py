@@ -107,7 +107,7 @@ def path_length(view: CaseView, what: Names, scope: Period) -> Number:
 def first_clip(view: CaseView) -> Moment:
     """The first clipping event. Where none is sure, a moment within the clipper's first appearance."""
     event, clipper = (_label(view, name, task) for name, task in (("clipping", EVENT), ("clipper", DETECTION)))
-    clipping = event and view.signal(event, view.whole)
+    clipping = view.signal(event, view.whole) if event else None
     if clipper is None:
         if clipping is None:
             raise UnavailableError(view.lexicon.lacking([Term("clipper")]))

@@ -21,7 +21,7 @@ from perception.spans import Spans
 from perception.stage import Perceiver
 from surgeye.analysis import Analysis
 from surgeye.intake import open_recording, part_key
-from surgeye.live.takes import WholeTake
+from surgeye.live.takes import whole_take
 from surgeye.settings import Settings
 
 _FEW_SAMPLES = 60
@@ -55,7 +55,7 @@ def _seal(store: Store, case: Case) -> Case:
     for number, (start, longest, parts) in enumerate(_takes(store.feeds.parts(case.id))):
         blank, key = part_key(case.id, 2 * number), part_key(case.id, 2 * number + 1)
         try:
-            take = _stored(store, key, partial(rewrap, partial(WholeTake, store.media, parts), longest=longest))
+            take = _stored(store, key, partial(rewrap, whole_take(store.media, parts), longest=longest))
         except (ValueError, av.FFmpegError):  # The take's own faults. A full disk or an outage is raised as itself.
             log.warning("take left out", exc_info=True, extra={"case_id": case.id})
             continue

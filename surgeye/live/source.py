@@ -8,7 +8,6 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -86,7 +85,7 @@ class Source:
                 if self.kind == "stream" and stream.codec_context.codec.canonical_name in _COPIED:
                     yield from packets
                 else:
-                    yield from (frame for packet in packets for frame in packet.decode())  # type: ignore[misc]
+                    yield from (frame for packet in packets for frame in packet.decode())
         except av.FFmpegError as error:
             cause = "it sent no video" if isinstance(error, av.error.ExitError) else error.strerror
             raise SourceLost(f"Cannot read {self}: {cause}.") from None
@@ -119,9 +118,8 @@ def _until_a_jump(packets: Iterator[av.Packet], frame_time: float) -> Iterator[a
 
 def _of_file(path: Path) -> Iterator[Item]:
     """Its own packets where they can stand alone, and otherwise the pictures that the models would get."""
-    opener = partial(path.open, "rb")
-    if _can_be_copied(opener):
-        with open_container(opener) as container:
+    if _can_be_copied(path):
+        with open_container(lambda: path.open("rb")) as container:
             yield from (_timed(container, packet) if packet.size else None for packet in container.packets())
         return
     for shot in Recording.open([path]).shots():
@@ -132,9 +130,9 @@ def _of_file(path: Path) -> Iterator[Item]:
         yield frame
 
 
-def _can_be_copied(opener: Any) -> bool:
+def _can_be_copied(path: Path) -> bool:
     try:
-        with open_container(opener) as container:
+        with open_container(lambda: path.open("rb")) as container:
             codec, first = container.stream.codec_context, next(container.packets())
             is_timed = container.format in _TIMED or (container.format == "avi" and not codec.has_b_frames)
             return is_timed and codec.codec.canonical_name in _COPIED and not first.is_discard

@@ -7,11 +7,12 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from memory_store.feeds import Part
 from memory_store.media import Media, MissingMediaError
 from memory_store.store import Store
+from perception.media.extents import Opener
 
 _POLL_SECONDS = 0.1
 _AT_ONCE = 256
@@ -61,7 +62,11 @@ class ArrivingTake(io.RawIOBase):
         return 0
 
 
-class WholeTake(io.RawIOBase):
+def whole_take(media: Media, parts: Sequence[Part]) -> Opener:
+    return lambda: cast(IO[bytes], _WholeTake(media, parts))
+
+
+class _WholeTake(io.RawIOBase):
     """All of its parts have arrived, so it is seekable."""
 
     name = ""

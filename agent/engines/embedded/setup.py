@@ -8,11 +8,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
-from tqdm import tqdm
 
+from perception import hub
 from perception.errors import BackendError, InputError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B@fcdab600285a1a9288ed2b08a38e2499bb9cca79"
@@ -61,30 +60,13 @@ def made_once(path: Path) -> Iterator[Path | None]:
 
 
 def _download(model: str, report: Report) -> Path:
-    from huggingface_hub import snapshot_download
-
-    class Progress(tqdm):
-        """Passes the hub's count of bytes on, and draws nothing."""
-
-        def __init__(self, *arguments: Any, name: str = "", **options: Any) -> None:
-            super().__init__(*arguments, **options | {"disable": False})
-
-        def display(self, *arguments: Any, **options: Any) -> bool:
-            if self.unit == "B" and self.total:
-                report("Downloading the language model", min(self.n / self.total, 1))
-            return False
-
-        def close(self) -> None:
-            pass
-
-    repository, _, revision = model.partition("@")
-    report("Downloading the language model", 0)
+    step = "Downloading the language model"
+    report(step, 0)
     try:
-        wanted = [*_SMALL_FILES, "model*.safetensors"]
-        return Path(snapshot_download(repository, revision=revision, allow_patterns=wanted, tqdm_class=Progress))
+        return hub.download(model, [*_SMALL_FILES, "model*.safetensors"], lambda share: report(step, share))
     except Exception as error:  # The hub passes on its HTTP client's exceptions.
         advice = "Check the network, or set SURGEYE_LLM_URL to use a model server."
-        raise BackendError(f"Could not download {repository}: {error}. {advice}") from error
+        raise BackendError(f"Could not download {hub.locate(model)[0]}: {error}. {advice}") from error
 
 
 def _convert(checkpoint: Path, target: Path, report: Report) -> None:
