@@ -2,7 +2,7 @@
 
 import io
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import accumulate
 from typing import IO, Any
@@ -13,13 +13,15 @@ Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 Extent = tuple[int, int]
 """An offset and a length."""
 
+ReadPiece = Callable[[int, int, int], bytes]
+"""Takes a piece's index, an offset in it, and how many bytes to give."""
 
-class _View(io.RawIOBase):
+
+class _Joined(io.RawIOBase):
     name = ""
 
-    def __init__(self, file: IO[bytes], extents: Sequence[Extent]) -> None:
-        self._file, self._extents = file, extents
-        self._starts = list(accumulate((length for _, length in extents), initial=0))
+    def __init__(self, lengths: Iterable[int], read: ReadPiece) -> None:
+        self._starts, self._read = list(accumulate(lengths, initial=0)), read
         self._position = 0
 
     def readable(self) -> bool:
@@ -36,19 +38,28 @@ class _View(io.RawIOBase):
         if self._position >= self._starts[-1]:
             return 0
         index = bisect_right(self._starts, self._position) - 1
-        self._file.seek(self._extents[index][0] + self._position - self._starts[index])
-        data = self._file.read(min(len(buffer), self._starts[index + 1] - self._position))
+        count = min(len(buffer), self._starts[index + 1] - self._position)
+        data = self._read(index, self._position - self._starts[index], count)
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
 
 
+def joined(lengths: Iterable[int], read: ReadPiece) -> IO[bytes]:
+    """Pieces of these lengths as one seekable file. It has no name, so a decoder can only go by its content."""
+    return io.BufferedReader(_Joined(lengths, read))
+
+
 def view(opener: Opener, extents: Sequence[Extent]) -> Opener:
-    """These ranges of a file, joined. The result has no name, so a decoder can only go by its content."""
+    """These ranges of a file, joined."""
 
     @contextmanager
     def open_view() -> Iterator[IO[bytes]]:
-        with opener() as file, io.BufferedReader(_View(file, extents)) as reader:
+        def read(index: int, offset: int, count: int) -> bytes:
+            file.seek(extents[index][0] + offset)
+            return file.read(count)
+
+        with opener() as file, joined((length for _, length in extents), read) as reader:
             yield reader
 
     return open_view

@@ -3,16 +3,15 @@
 import io
 import threading
 import time
-from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
-from itertools import accumulate
-from typing import IO, Any, cast
+from functools import lru_cache
+from typing import IO, Any
 
 from memory_store.feeds import Part
 from memory_store.media import Media, MissingMediaError
 from memory_store.store import Store
-from perception.media.extents import Opener
+from perception.media.extents import Opener, joined
 
 _POLL_SECONDS = 0.1
 _AT_ONCE = 256
@@ -63,38 +62,9 @@ class ArrivingTake(io.RawIOBase):
 
 
 def whole_take(media: Media, parts: Sequence[Part]) -> Opener:
-    return lambda: cast(IO[bytes], _WholeTake(media, parts))
-
-
-class _WholeTake(io.RawIOBase):
     """All of its parts have arrived, so it is seekable."""
-
-    name = ""
-
-    def __init__(self, media: Media, parts: Sequence[Part]) -> None:
-        self._media, self._parts = media, parts
-        self._starts = list(accumulate((part.size for part in parts), initial=0))
-        self._position, self._held, self._content = 0, -1, io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, (0, self._position, self._starts[-1])[whence] + offset)
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        index = bisect_right(self._starts, self._position) - 1
-        if index == len(self._parts):
-            return 0
-        if index != self._held:
-            self._held, self._content = index, _content(self._media, self._parts[index])
-        self._content.seek(self._position - self._starts[index])
-        self._position += (count := self._content.readinto(buffer))
-        return count
+    content = lru_cache(1)(lambda index: _content(media, parts[index]).getvalue())
+    return lambda: joined((part.size for part in parts), lambda index, at, count: content(index)[at : at + count])
 
 
 def _content(media: Media, part: Part) -> io.BytesIO:
