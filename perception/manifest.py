@@ -115,7 +115,8 @@ class Pathway(Spec):
     """Other tasks' labels, as (task, label), that the decoder learns as well, or reads from `rests_on`."""
     rests_on: tuple[Name, ...] = ()
     """Pathways whose scores it reads. It goes on from the first of them, and adapts only the last block."""
-    rank: int = Field(gt=0)
+    rank: int = Field(ge=0)
+    """0 for a pathway that has no adapter, and reads nothing but those scores."""
     width: int = Field(gt=0)
     smoothing: float = 0.0
     """The standard deviation, in seconds, of the window over which scores are averaged."""
@@ -207,6 +208,8 @@ class Manifest(Spec):
             under = [self.pathways.get(each) for each in pathway.rests_on]
             if any(each is None or each.rests_on for each in under):
                 raise ValueError(f"{name} can rest only on pathways of the pack that rest on none")
+            if not (under or pathway.rank):
+                raise ValueError(f"{name} needs a rank above 0, as it rests on no pathway")
             if under and pathway.auxiliary != [(each.task, label) for each in under if each for label in each.names]:
                 raise ValueError(f"{name} was trained on other labels than those of the pathways that it rests on")
         return self

@@ -111,7 +111,7 @@ def _decode(recording: Recording) -> None:
 
 def _unshared(manifest: Manifest) -> Manifest:
     """The same tasks, none of which rests on another."""
-    alone: dict[str, object] = {"rests_on": (), "auxiliary": []}
+    alone: dict[str, object] = {"rests_on": (), "auxiliary": [], "rank": 16}
     pathways = {
         name: each.model_copy(update=alone if each.rests_on else {}) for name, each in manifest.pathways.items()
     }

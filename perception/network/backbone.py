@@ -117,7 +117,7 @@ class Backbone(nn.Module):
 
 
 class Branch(nn.Module):
-    """The blocks from `branch_at` on, or only the last, with one LoRA adapter.
+    """The blocks from `branch_at` on, or only the last, with one LoRA adapter. Of rank 0, it has no block.
 
     Its layers are its own but their frozen weights are the backbone's, so there is no active adapter to switch,
     and any number of threads can run any branches at once.
@@ -133,6 +133,9 @@ class Branch(nn.Module):
         self.norm = sharing_weights(backbone.vit.norm)
         self.prefix = backbone.geometry.prefix
         self.register_buffer("rope", backbone.rope(), persistent=False)
+        if not rank:
+            self.blocks = nn.Sequential()
+            return
         for block in self.blocks:
             block.attn.qkv_bias_separate = True  # Otherwise timm's `_qkvb` models go around the adapter.
         inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=ADAPTED_LAYERS), self.blocks)

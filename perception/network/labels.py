@@ -68,8 +68,7 @@ class RestingDecoder(LabelDecoder):
 
     def __init__(self, pathway: Pathway, geometry: Geometry) -> None:
         super().__init__(pathway, geometry)
-        needs = [[name in label.needs for _, name in pathway.auxiliary] for label in pathway.labels]
-        self.register_buffer("needs", torch.tensor(needs), persistent=False)
+        self.register_buffer("needs", _needs(pathway), persistent=False)
         self.context = nn.Parameter(torch.zeros(len(pathway.auxiliary), len(self.parts)))
 
     def is_possible(self, beliefs: Tensor) -> Tensor:
@@ -87,6 +86,30 @@ class RestingDecoder(LabelDecoder):
         return best.where(self.needs.any(dim=1), -IMPOSSIBLE)
 
 
+class ScoreDecoder(Decoder):
+    """A logistic regression on the beliefs in each label's needs, for labels that too few frames teach to see."""
+
+    needs: Tensor
+
+    def __init__(self, pathway: Pathway, geometry: Geometry) -> None:
+        super().__init__(pathway, geometry)
+        needs = _needs(pathway)
+        self.register_buffer("needs", needs | ~needs.any(dim=1, keepdim=True), persistent=False)
+        self.context = nn.Parameter(torch.zeros(needs.shape))
+        self.prior = nn.Parameter(torch.zeros(len(needs)))
+
+    def forward(self, features: Features, beliefs: Tensor | None) -> Raw:
+        assert beliefs is not None
+        with torch.autocast(beliefs.device.type, enabled=False):
+            return {"labels": F.linear(beliefs.float().sigmoid() - 0.5, self.context * self.needs, self.prior)}
+
+    def beliefs(self, raw: Raw) -> Tensor:
+        return raw["labels"]
+
+    def read(self, raw: Raw, placements: Sequence[Placement], each: Map = map) -> list[TaskOutput]:
+        return [TaskOutput(scores) for scores in rounded(raw["labels"].sigmoid())]
+
+
 class PhaseDecoder(LabelDecoder):
     """One label at a time. The auxiliary scores follow the labels', as the temporal model reads both."""
 
@@ -96,6 +119,11 @@ class PhaseDecoder(LabelDecoder):
     def read(self, raw: Raw, placements: Sequence[Placement], each: Map = map) -> list[TaskOutput]:
         scores = [raw["labels"].softmax(dim=1), *([raw["presence"].sigmoid()] if "presence" in raw else [])]
         return [TaskOutput(row) for row in rounded(torch.cat(scores, dim=1))]
+
+
+def _needs(pathway: Pathway) -> Tensor:
+    """Labels x the labels under them."""
+    return torch.tensor([[name in label.needs for _, name in pathway.auxiliary] for label in pathway.labels])
 
 
 def _parts(names: Sequence[str]) -> Tensor:

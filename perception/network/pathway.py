@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from perception.manifest import Pathway
 from perception.network.backbone import Backbone, Branch, Features, Geometry
 from perception.network.decoder import Decoder, Raw
-from perception.network.labels import LabelDecoder, PhaseDecoder, RestingDecoder
+from perception.network.labels import LabelDecoder, PhaseDecoder, RestingDecoder, ScoreDecoder
 
 
 class PathwayNetwork(nn.Module):
@@ -54,5 +54,5 @@ def _decoder(pathway: Pathway, geometry: Geometry) -> Decoder:
 
         return MaskDecoder(pathway, geometry)
     if pathway.rests_on:
-        return RestingDecoder(pathway, geometry)
+        return (RestingDecoder if pathway.rank else ScoreDecoder)(pathway, geometry)
     return (PhaseDecoder if pathway.decoder == "phases" else LabelDecoder)(pathway, geometry)

@@ -69,7 +69,8 @@ class PathwayRecipe(Calibration):
     """The share of draws into which pieces of other frames are pasted."""
     pasted: list[str] | None = None
     """The labels of those pieces. By default all."""
-    rank: int = Field(16, gt=0)
+    rank: int = Field(16, ge=0)
+    """With 0, a label is learnt from the scores of its `needs` alone."""
     width: int = Field(256, ge=16)
     steps: int = Field(gt=0)
     decoder_steps: int = Field(0, ge=0)
@@ -90,6 +91,8 @@ class PathwayRecipe(Calibration):
             raise ValueError("pasting is for the decoders `masks` and `boxes`")
         if self.rests_on and (self.decoder != "labels" or self.auxiliary):
             raise ValueError("rests_on is for the decoder `labels`, in place of auxiliary")
+        if not (self.rank or self.rests_on):
+            raise ValueError("a rank of 0 is for a pathway that rests on others")
         if self.retain and not self.start_from:
             raise ValueError("retain is for a pathway that starts from itself")
         if self.folds == 1:

@@ -87,6 +87,20 @@ def test_what_rests_on_a_pathway_is_not_left_on_other_weights(toy_recipe, toy_da
         run.train(recipe, toy_data, tmp_path / "pack", work=tmp_path / "work")
 
 
+def test_a_pathway_of_rank_0_reads_only_the_scores_that_it_needs(toy_recipe, toy_data, trained, tmp_path):
+    recipe = second(toy_recipe)
+    recipe.pathways["event"] = recipe.pathways["event"].model_copy(update={"rank": 0, "start_from": None})
+    pathway = run.train(recipe, toy_data, tmp_path, work=trained / "work").pathways["event"]
+    weights = read_weights(tmp_path, "event", pathway.sha256)
+    assert weights.keys() == {"decoder.context", "decoder.prior"}
+    learnt = weights["decoder.context"][pathway.names.index("clipping")].nonzero().flatten()
+    assert {pathway.auxiliary[column][1] for column in learnt} == {"clipper"}
+    [output] = LocalPerceiver(tmp_path).perceive(
+        [DataFolder(toy_data).samples("toy", "val")[4].load_image()], ["event"]
+    )
+    assert len(output.tasks["event"].scores) == len(pathway.labels)
+
+
 def test_an_operation_to_validate_on_is_not_trained_on(toy_data):
     corpus = Corpus(DataFolder(toy_data), [], ["toy/b"])
     splits = [{sample.operation for sample in corpus.frames(["toy"], split)} for split in ("train", "val")]
