@@ -56,10 +56,12 @@ def calibrate(pathway: Pathway, settings: Calibration, held: HeldOut) -> Pathway
 
 def _judged(label: LabelSpec, record: Record, settings: Calibration, dice: float) -> LabelSpec:
     right = round(record.frames * (record.recall or 0))
+    # Laplace's rule of succession, so that a few lucky frames are not enough.
+    missed = (round(record.frames * (record.missed or 0)) + 1) / (record.frames + 2)
     changes = {
         "record": record,
         "validated": right >= MIN_FRAMES and (record.precision or 0) >= settings.precision and dice >= MIN_DICE,
-        "rules_out": record.frames >= MIN_FRAMES and (record.missed or 0) <= MAX_MISSED,
+        "rules_out": record.frames >= MIN_FRAMES and missed <= MAX_MISSED,
         "procedures": () if label.name in settings.any_procedure else label.procedures,
     }
     return label.model_copy(update=changes)
