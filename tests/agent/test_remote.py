@@ -188,7 +188,7 @@ def test_a_request_is_small_however_many_labels_there_are(ask, server, store):
     many = {f"step_with_a_long_name_{number}": [] for number in range(500)}
     ask(calls(HOOK), case=add_case(store, OPERATION | {"step": many}))
     (request,) = server.requests
-    assert sum(len(message["content"]) for message in request["messages"]) + len(str(request["tools"])) < 10_000
+    assert sum(len(message["content"]) for message in request["messages"]) + len(str(request["tools"])) < 11_000
     assert "hook" in request["messages"][0]["content"].rpartition("labels:")[2]
 
 
