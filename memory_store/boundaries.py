@@ -84,7 +84,7 @@ def resize(timeline: Timeline, task: str, label: str, episode: Span, to: Span) -
 def checked_span(timeline: Timeline, start: float, end: float) -> Span:
     if max(start, end) > timeline.duration:
         raise InputError(f"The recording ends at {clock(timeline.duration)}.")
-    if end - start < min(SLIVER, timeline.duration) - EPSILON:
+    if end <= start or end - start < min(SLIVER, timeline.duration) - EPSILON:
         raise InputError("The end must come after the start, by half a second or more.")
     return start, end
 

@@ -60,6 +60,8 @@ def _vetted(items: Iterable[_Item], codec: av.VideoCodecContext) -> Iterator[tup
 def _frames(container: Container, plan: Plan) -> Iterator[_Item]:
     # Frame threads stay off: they report a fault several packets late, and damage would depend on the machine.
     codec = container.stream.codec_context
+    if codec.name == "h264" and not codec.is_open:
+        codec.thread_count = 1  # With slice threads, it does not check that a picture is complete.
     broken, resting = False, True
     for packet, need in plan:
         if need is Need.NONE:

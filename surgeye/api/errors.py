@@ -82,10 +82,9 @@ def install(app: FastAPI) -> None:
 
     async def wrong_method(request: Request, error: Any) -> JSONResponse:
         """Starlette would list only the methods of the first route with this path."""
-        paths = app.openapi()["paths"].items()
-        allowed = {
-            name.upper() for path, item in paths if compile_path(path)[0].match(request.scope["path"]) for name in item
-        }
+        paths, asked = app.openapi()["paths"], request.scope["path"]
+        matching = [asked] if asked in paths else [path for path in paths if compile_path(path)[0].match(asked)]
+        allowed = {name.upper() for path in matching for name in paths[path]}
         headers = {"Allow": ", ".join(sorted(allowed))} if allowed else error.headers
         return JSONResponse({"detail": f"This path does not take {request.method}."}, 405, headers)
 

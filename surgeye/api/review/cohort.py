@@ -45,9 +45,9 @@ class CurvesRequest(Selection):
 
 
 @router.get("")
-def get_cohort(service: Wired, case: Annotated[list[str] | None, Query()] = None) -> list[CasePhases]:
+def get_cohort(service: Wired, case: Annotated[list[str], Query(default_factory=list)]) -> list[CasePhases]:
     """The analysed cases that have phases, newest first. Repeat `case` to get only some."""
-    wanted, found = set(case or ()), []
+    wanted, found = set(case), []
     for each in service.store.cases.list("ready"):
         version = each.created_at, each.revision
         if (not wanted or each.id in wanted) and (known := _phases(service.store, each.id, version)):

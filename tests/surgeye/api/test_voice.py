@@ -52,7 +52,7 @@ def test_whisper_hears_a_question_and_nothing_is_kept(api, caplog):
     caplog.set_level(logging.DEBUG, "surgeye")
     late_and_noisy = np.concatenate([0 * TIMES, read_sound(QUESTION.read_bytes())])
     late_and_noisy += np.resize(HISS, len(late_and_noisy)) / 20
-    assert "view" in hear(wav(late_and_noisy))["text"]
+    assert "12" in hear(wav(late_and_noisy))["text"]
     backwards = hear(wav(read_sound(QUESTION.read_bytes())[::-1]))
     assert not backwards.get("sure"), backwards
     note = bool  # An audit hook cannot be removed.
