@@ -35,6 +35,10 @@ def knows_references(codec: av.VideoCodecContext) -> bool:
     return codec.name in ("h264", "mpeg1video", "mpeg2video")
 
 
+def is_h264_reference(codec: av.VideoCodecContext, packet: av.Packet) -> bool:
+    return codec.name == "h264" and any(first & 31 in (1, 5) and first >> 5 for first, _ in _unit_heads(codec, packet))
+
+
 def _unit_heads(codec: av.VideoCodecContext, packet: av.Packet) -> Iterator[bytes]:
     """The first two bytes of each unit of an H.264 or HEVC packet."""
     data, header, field = bytes(packet), codec.extradata or b"", _LENGTH_FIELD[codec.codec.canonical_name]
