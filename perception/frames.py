@@ -15,6 +15,7 @@ from perception.procedure import Procedure
 from perception.procedure_names import typed_procedure
 from perception.recognition import recognise_outputs, recognise_recording
 from perception.stage import FrameOutput, Perceiver, Picture, TimedOutput
+from perception.temporal import glimpses
 from perception.temporal.case import Interpreted, to_analyse
 
 if TYPE_CHECKING:
@@ -88,4 +89,5 @@ def _analyse(
             analysed.append((replace(picture, image=None), output))
         if progress:
             progress(min(batch[-1].end / recording.duration, 1.0))
-    return analysed
+    slipped = glimpses([(picture.start, picture.end, not output.unusable) for picture, output in analysed])
+    return [(each, FrameOutput("amid unusable frames") if each.start in slipped else own) for each, own in analysed]

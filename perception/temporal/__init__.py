@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,10 +15,12 @@ from perception.temporal.presence import read_presence
 from perception.temporal.series import Reading, Series
 from perception.temporal.tracks import BoxTracker
 
-__all__ = ["interpret", "read_samples"]
+__all__ = ["glimpses", "interpret", "read_samples"]
 
 MAX_BRIDGE = 300.0
 """A phase runs on through unusable frames for up to this many seconds, as when the lens is being cleaned."""
+GLIMPSE = 5.0
+"""A camera does not go in and out again within so many seconds. Such frames only slipped through the gate."""
 
 
 def interpret(
@@ -30,6 +33,8 @@ def interpret(
     """
     pathways = manifest.pathways_of(task).values()
     usable = sorted(((each.start, each.end, each.output) for each in outputs if each.output), key=lambda each: each[0])
+    if slipped := glimpses([(each.start, each.end, bool(each.output)) for each in outputs]):
+        usable = [each for each in usable if each[0] not in slipped]
     seen = Spans((start, end) for start, end, _ in usable)
     unusable = Spans((each.start, each.end) for each in outputs) - seen
     if manifest.needs_whole_case(task):
@@ -55,6 +60,13 @@ def interpret(
             _add_presence(evidence, pathway, series, frames, min_score)
     evidence.findings.sort(key=lambda finding: finding.start)
     return evidence
+
+
+def glimpses(samples: Sequence[tuple[float, float, bool]]) -> Spans:
+    """From each sample's span and whether it is usable, the brief usable stretches between long unusable ones."""
+    usable = Spans((start, end) for start, end, is_usable in samples if is_usable)
+    away = [run for run in Spans(each[:2] for each in samples) - usable if run[1] - run[0] > GLIMPSE]
+    return usable & Spans((left, right) for (_, left), (right, _) in pairwise(away) if right - left <= GLIMPSE)
 
 
 def read_samples(pathway: Pathway, series: Series) -> Reading:

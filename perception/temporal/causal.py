@@ -19,7 +19,7 @@ from perception.evidence import Coverage, Evidence
 from perception.manifest import Manifest, Pathway
 from perception.spans import EPSILON
 from perception.stage import TimedOutput
-from perception.temporal import MAX_BRIDGE
+from perception.temporal import GLIMPSE, MAX_BRIDGE
 from perception.temporal.phases import FULLY_BIASED, banded, biases_of, model_of, transition_matrix, weighed
 from perception.temporal.presence import read_presence
 from perception.temporal.series import Reading, Series
@@ -70,11 +70,17 @@ class _Presence:
         self._columns = np.cumsum([pathway.score_count for pathway in pathways])[:-1]
         self._trackers = [BoxTracker(pathway) for pathway in pathways]
         self._recent: list[TimedOutput] = []
+        self._away = 0.0, 0.0
+        """The latest run of unusable samples."""
 
     def add(self, sample: TimedOutput, *, unbroken: bool = True) -> Evidence:
         evidence = Evidence(coverage=[_coverage(self._task, sample.start, sample.end, bool(sample.output))])
+        left, back = self._away
         if not sample.output:
+            if sample.start >= back - EPSILON:
+                self._away = left if sample.start <= back + EPSILON else sample.start, sample.end
             return evidence
+        may_be_glimpse = back - left > GLIMPSE and 0 < sample.end - back <= GLIMPSE
         del self._recent[: bisect_left(self._recent, sample.start - _KEPT, key=_start)]
         place = bisect_left(self._recent, sample.start, key=_start)
         is_late = place < len(self._recent)
@@ -84,6 +90,8 @@ class _Presence:
         scores = np.split(np.array([each.output.scores for each in window if each.output]), self._columns, axis=1)
         for pathway, tracker, own in zip(self._pathways, self._trackers, scores, strict=True):
             reading = _last(read_presence(pathway, Series(starts, ends, own)))
+            if may_be_glimpse:
+                reading = Reading(reading.series, np.zeros_like(reading.present), reading.present | reading.unsure)
             evidence.findings += reading.findings(pathway)
             if pathway.decoder == "boxes":
                 possible = (reading.present | reading.unsure)[0]

@@ -56,6 +56,14 @@ def test_presence_is_read_as_at_the_end_of_a_recording_even_for_a_sample_that_co
         assert time > 22 or found == bands(interpret(STARTER, "detection", samples[: time + 1]), time)
 
 
+def test_nothing_is_sure_until_the_view_has_been_back_for_some_seconds():
+    seen = TaskOutput([0.99] * len(STARTER.labels["detection"]))
+    samples = [TimedOutput(time, time + 1, seen if time >= 10 else None) for time in range(20)]
+    findings = interpret_causally(STARTER, "detection", samples).findings
+    assert min(each.start for each in findings) == 10
+    assert min(each.start for each in findings if not each.unsure) == 15
+
+
 def test_the_bounds_of_the_time_remaining_hold_on_operations_that_the_pack_did_not_learn_from(data):
     held = []
     for video in ("video05", "video37", "video55", "video70"):

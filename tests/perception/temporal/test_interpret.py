@@ -143,6 +143,12 @@ def test_a_phase_runs_through_a_short_unusable_span_only():
     assert covered("phase", timed([None] * 50 + [OPENING])) == [(0, 50, "unusable"), (50, 51, "seen")]
 
 
+@pytest.mark.parametrize("away, back, states", [(8, 3, 1), (8, 8, 3), (2, 3, 3)])
+def test_a_glimpse_amid_unusable_frames_is_unusable_too(away, back, states):
+    outputs = timed([None] * away + [[1, 0]] * back + [None] * away)
+    assert (len(covered("event", outputs)), bool(found("event", outputs))) == (states, states == 3)
+
+
 def test_no_phase_is_claimed_for_what_was_not_analysed():
     outputs = timed([OPENING] * 10) + timed([OPENING] * 10, start=20)
     assert found("phase", outputs) == [("opening", 0, 10), ("opening", 20, 30)]
