@@ -145,7 +145,7 @@ def test_a_phase_runs_through_a_short_unusable_span_only():
 
 @pytest.mark.parametrize("away, back, states", [(8, 3, 1), (8, 8, 3), (2, 3, 3)])
 def test_a_glimpse_amid_unusable_frames_is_unusable_too(away, back, states):
-    outputs = timed([None] * away + [[1, 0]] * back + [None] * away)
+    outputs = timed([None] * away + [[1.0, 0.0]] * back + [None] * away)
     assert (len(covered("event", outputs)), bool(found("event", outputs))) == (states, states == 3)
 
 
