@@ -66,12 +66,12 @@ def test_samples_cost_a_share_of_the_frames_and_are_the_same(tmp_path, monkeypat
     assert sum(isinstance(item, av.VideoFrame) for item in items) <= share * len(everything) / 2 + 1
 
 
-@pytest.mark.parametrize("intact", [6, 20], ids=["header", "picture"])
-def test_a_sample_that_builds_on_a_later_damaged_frame_is_unusable(tmp_path, intact):
+@pytest.mark.parametrize("intact, fill", [(6, b"\0"), (20, b"\0"), (20, b"\xff")], ids=["header", "blank", "garbled"])
+def test_a_sample_that_builds_on_a_later_damaged_frame_is_unusable(tmp_path, intact, fill):
     path = write_video(tmp_path / "a.mp4", 3, 25, draw=grainy, **x264("keyint=50"))
     with av.open(str(path)) as file:  # Frame 25 is predicted from 24 and 28.
         hit = next(packet for packet in file.demux() if packet.pts * packet.time_base * 25 == 28)
     content = bytearray(path.read_bytes())
-    content[hit.pos + intact : hit.pos + hit.size] = bytes(hit.size - intact)
+    content[hit.pos + intact : hit.pos + hit.size] = fill * (hit.size - intact)
     path.write_bytes(content)
     assert [picture.start for picture in Recording.open([path]).pictures() if picture.image is None] == [1]
