@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import av
 
-from perception.media.bitstream import is_h264_reference
 from perception.media.container import UNTIMED, Container
 from perception.media.plan import Need, Plan
 
@@ -73,9 +72,7 @@ def _frames(container: Container, plan: Plan) -> Iterator[_Item]:
             continue
         if broken and not packet.is_keyframe:
             continue
-        # While it may skip, the H.264 decoder says nothing of a frame whose header it cannot read.
-        may_skip = need is Need.IF_REFERENCED and not is_h264_reference(codec, packet)
-        resting, codec.skip_frame = False, "NONREF" if may_skip else "DEFAULT"
+        resting, codec.skip_frame = False, "NONREF" if need is Need.IF_REFERENCED else "DEFAULT"
         try:
             broken = packet.is_corrupt
             yield from () if broken else codec.decode(packet)

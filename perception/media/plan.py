@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 
 import av
 
-from perception.media.bitstream import is_entry, knows_references
+from perception.media.bitstream import is_entry, is_h264_reference, knows_references
 from perception.media.container import HELD_BYTES, UNTIMED, Container
 from perception.media.part import Sampled
 
@@ -87,7 +87,14 @@ class Plan:
 
     def _needs(self, entries: Iterable[_Entry]) -> Iterator[tuple[av.Packet, Need]]:
         """Holds packets until a sample comes that builds on them, or a keyframe after which none can."""
-        between = Need.IF_REFERENCED if knows_references(self._codec) and not self._fields else Need.DECODE
+        may_skip = knows_references(self._codec) and not self._fields
+
+        def need(entry: _Entry) -> Need:
+            # While it may skip, the H.264 decoder says nothing of a frame whose header it cannot read.
+            if entry.sampled or not may_skip or is_h264_reference(self._codec, entry.packet):
+                return Need.DECODE
+            return Need.IF_REFERENCED
+
         held: list[_Entry] = []
         size = 0
         for first, *leading in _with_leading(entries):
@@ -98,7 +105,7 @@ class Plan:
                 held.append(entry)
                 size += entry.packet.size
                 if entry.sampled or size > HELD_BYTES:
-                    yield from ((each.packet, Need.DECODE if each.sampled else between) for each in held)
+                    yield from ((each.packet, need(each)) for each in held)
                     held, size = [], 0
         yield from ((each.packet, Need.NONE) for each in held)
 

@@ -129,12 +129,12 @@ class Branch(nn.Module):
         from peft import LoraConfig, inject_adapter_in_model  # Slow to import, and the trunk does without.
 
         super().__init__()
-        self.blocks = sharing_weights(backbone.vit.blocks[-1 if only_last else backbone.spec.branch_at :])
+        blocks = backbone.vit.blocks[-1 if only_last else backbone.spec.branch_at :]
+        self.blocks = sharing_weights(blocks if rank else blocks[:0])
         self.norm = sharing_weights(backbone.vit.norm)
         self.prefix = backbone.geometry.prefix
         self.register_buffer("rope", backbone.rope(), persistent=False)
         if not rank:
-            self.blocks = nn.Sequential()
             return
         for block in self.blocks:
             block.attn.qkv_bias_separate = True  # Otherwise timm's `_qkvb` models go around the adapter.

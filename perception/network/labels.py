@@ -18,7 +18,17 @@ _PACE = 4.0
 """Few steps must be enough to learn a strong dependence on the pathways below."""
 
 
-class LabelDecoder(Decoder):
+class _FlagDecoder(Decoder):
+    """Its `labels` are log-odds, each independent of the others."""
+
+    def beliefs(self, raw: Raw) -> Tensor:
+        return raw["labels"]
+
+    def read(self, raw: Raw, placements: Sequence[Placement], each: Map = map) -> list[TaskOutput]:
+        return [TaskOutput(scores) for scores in rounded(raw["labels"].sigmoid())]
+
+
+class LabelDecoder(_FlagDecoder):
     """Any number of labels at once.
 
     A label such as `hook,dissect,gallbladder` is scored through its parts as well as whole, so a rare one
@@ -54,12 +64,6 @@ class LabelDecoder(Decoder):
                 raw["labels"] = raw["labels"] + F.logsigmoid(raw["presence"]) @ self.given
         return raw
 
-    def beliefs(self, raw: Raw) -> Tensor:
-        return raw["labels"]
-
-    def read(self, raw: Raw, placements: Sequence[Placement], each: Map = map) -> list[TaskOutput]:
-        return [TaskOutput(scores) for scores in rounded(raw["labels"].sigmoid())]
-
 
 class RestingDecoder(LabelDecoder):
     """Labels that are read in the light of other pathways' beliefs, which far more frames have taught."""
@@ -86,7 +90,7 @@ class RestingDecoder(LabelDecoder):
         return best.where(self.needs.any(dim=1), -IMPOSSIBLE)
 
 
-class ScoreDecoder(Decoder):
+class ScoreDecoder(_FlagDecoder):
     """A logistic regression on the beliefs in each label's needs, for labels that too few frames teach to see."""
 
     needs: Tensor
@@ -102,12 +106,6 @@ class ScoreDecoder(Decoder):
         assert beliefs is not None
         with torch.autocast(beliefs.device.type, enabled=False):
             return {"labels": F.linear(beliefs.float().sigmoid() - 0.5, self.context * self.needs, self.prior)}
-
-    def beliefs(self, raw: Raw) -> Tensor:
-        return raw["labels"]
-
-    def read(self, raw: Raw, placements: Sequence[Placement], each: Map = map) -> list[TaskOutput]:
-        return [TaskOutput(scores) for scores in rounded(raw["labels"].sigmoid())]
 
 
 class PhaseDecoder(LabelDecoder):
